@@ -1,0 +1,1 @@
+"""Belief-function sensor fusion that runs unchanged on MicroPython and CPython."""
