@@ -1,0 +1,60 @@
+"""Dempster's rule (Dempster 1967; Shafer 1976): m(C) is the sum of m1(A) m2(B) over A & B = C, normalised.
+
+Products are left unscaled until the end. Rounding and underflow then only add errors that later sources
+shrink, so the result is right whenever enough survives. When too little does, `scaled` starts again.
+"""
+
+from beliefcore.evidence.frame import SINGLE
+from beliefcore.evidence.mass import Mass, TotalConflict
+
+TINY = 1e-24 if SINGLE else float("1e-280")
+
+
+def dempster(masses: list[Mass]) -> Mass:
+    """Combine independent, reliable sources. Raises TotalConflict if they share no hypothesis."""
+    return dempster_with_conflict(masses)[0]
+
+
+def conflict(masses: list[Mass]) -> float:
+    """K: the mass that the conjunction of all the sources puts on the empty set."""
+    return max(0.0, 1.0 - sum(survivors(masses)[1]))
+
+
+def dempster_with_conflict(masses: list[Mass]) -> tuple[Mass, float]:
+    """Dempster's combination and its conflict K, in one pass."""
+    sets, values = survivors(masses)
+    kept = total = sum(values)
+    if total < TINY:
+        from beliefcore.evidence.scaled import scaled_survivors
+
+        sets, values = scaled_survivors(masses)
+        total = sum(values)
+        if not total:
+            raise TotalConflict("total conflict: the sources share no hypothesis")
+    for i in range(len(values)):
+        values[i] /= total
+    return Mass(masses[0].frame, values, sets), 1.0 - kept if kept < 1.0 else 0.0
+
+
+def survivors(masses: list[Mass]) -> tuple[list[int], list[float]]:
+    """The non-empty sets of the conjunction, and a new list of their masses, which sum to 1 - K."""
+    if not masses:
+        raise ValueError("no sources to combine")
+    frame = masses[0].frame
+    simple = frame.simple
+    for mass in masses:
+        if mass.sets is not simple:
+            from beliefcore.evidence.products import general_survivors
+
+            return general_survivors(masses)
+    n = frame.size
+    values = masses[0].masses[:]
+    for k in range(1, len(masses)):
+        other = masses[k].masses
+        mine = values[n]
+        theirs = other[n]
+        for i in range(n):
+            m = other[i]
+            values[i] = values[i] * (m + theirs) + mine * m
+        values[n] = mine * theirs
+    return simple, values

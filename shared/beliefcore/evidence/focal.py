@@ -1,0 +1,53 @@
+"""What operations on masses of any shape share: checks, limits, and the way back from a dict."""
+
+from beliefcore.evidence.frame import SINGLE
+from beliefcore.evidence.mass import EvidenceError, Mass
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from beliefcore.evidence.frame import Frame
+
+MAX_DENSE = 10 if SINGLE else 20  # hypotheses in a table of all 2^n sets
+MAX_SETS = 1 << MAX_DENSE  # focal sets in a result
+MAX_STEPS = 200_000 if SINGLE else 20_000_000  # products in one step of an operation: a few seconds
+
+
+def check_limit(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        size = str(amount) if amount < 1000000000 else "over a billion"
+        raise EvidenceError(f"this needs {size} {what}; the limit is {limit}")
+
+
+def common_frame(masses: list[Mass]) -> "Frame":
+    """The frame of a non-empty list of masses, which must all have the same names in the same order."""
+    if not masses:
+        raise ValueError("no sources to combine")
+    frame = masses[0].frame
+    for mass in masses:
+        if mass.frame is not frame and mass.frame.names != frame.names:
+            raise ValueError(f"source {masses.index(mass) + 1} is on {mass.frame!r}, not on {frame!r}")
+    return frame
+
+
+def all_simple(masses: list[Mass]) -> bool:
+    for mass in masses:  # noqa: SIM110 (a generator would allocate)
+        if mass.sets is not mass.frame.simple:
+            return False
+    return True
+
+
+def pack(frame: "Frame", focal: dict[int, float]) -> Mass:
+    """A mass from a dict by bitmask, without its zeros, and in the simple shape if it has that."""
+    whole = frame.whole
+    for mask, value in focal.items():
+        if value and (mask & (mask - 1) or not mask) and mask != whole:
+            if 0.0 in focal.values():
+                focal = {s: m for s, m in focal.items() if m}
+            return Mass(frame, list(focal.values()), list(focal))
+    return Mass(frame, [focal.get(mask, 0.0) for mask in frame.simple], frame.simple)
+
+
+def normalised(values: list[float]) -> list[float]:
+    """Non-negative values scaled to sum to 1; equal shares if all are 0."""
+    total = sum(values)
+    return [value / total for value in values] if total else [1.0 / len(values)] * len(values)

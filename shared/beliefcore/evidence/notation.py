@@ -1,0 +1,98 @@
+"""Sets and masses as people write them: reading, checking and showing."""
+
+from beliefcore.evidence.focal import pack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from beliefcore.evidence.frame import Frame
+    from beliefcore.evidence.mass import Mass
+
+ROUNDING = 0.0201  # how far from 1 a sum may be: figures rounded to two decimals pass, and are rescaled
+
+
+def parse_set(frame: "Frame", subset: "Any") -> int:
+    """The bitmask of a set given by names. A hypothesis called "*" or "A,C" wins over that notation."""
+    names = frame.names
+    if isinstance(subset, str):
+        if subset in names:
+            return 1 << names.index(subset)
+        if subset.strip() == "*":
+            return frame.whole
+        subset = [part if part in names else part.strip() for part in subset.split(",")]
+    try:
+        subset = list(subset)
+    except TypeError:
+        raise ValueError(f"{subset!r} is not a name, a list of names or a bitmask of this frame")
+    mask = 0
+    for name in subset:
+        if name not in names:
+            raise ValueError(f"{name!r} is not in the frame ({', '.join(names[:30])})")
+        mask |= 1 << names.index(name)
+    return mask
+
+
+def number(value: "Any", what: str, name: object) -> float:
+    """`value` as a finite float of 0 or more, or an error about the `what` of `name`."""
+    try:
+        result = -1.0 if isinstance(value, (str, bytes, bool)) else float(value)
+    except (TypeError, OverflowError):
+        result = -1.0
+    if not (result >= 0.0 and result - result == 0.0):
+        raise ValueError(f"the {what} of {name!r} is {value!r}, but must be a finite number, 0 or more")
+    return result
+
+
+def rescale(values: list[float], what: str) -> list[float]:
+    """Values that sum to 1 but for rounding, made to sum to 1."""
+    total = sum(values)
+    if abs(total - 1.0) > ROUNDING:
+        raise ValueError(f"the {what} sum to {total:.6g}, not 1")
+    return [value / total for value in values]
+
+
+def parse_masses(frame: "Frame", given: "Any") -> tuple[list[float], list[int]]:
+    """The checked masses and sets of a dict from sets to masses."""
+    if not hasattr(frame, "simple"):
+        raise ValueError("the first argument must be a Frame, such as Frame(['A', 'B'])")
+    if not hasattr(given, "items"):
+        raise ValueError("masses are a dict such as {'A': 0.6, '*': 0.4}; for a row, use from_probabilities")
+    sets: dict[int, float] = {}
+    for subset, value in given.items():
+        mask = frame.mask(subset)
+        if mask in sets:
+            raise ValueError(f"the set {subset!r} is given twice")
+        sets[mask] = number(value, "mass", subset)
+    mass = pack(frame, sets)
+    return rescale(mass.masses, "masses"), mass.sets
+
+
+def set_names(frame: "Frame", mask: int) -> tuple[str, ...]:
+    """The names in a set, in frame order."""
+    return tuple([frame.names[i] for i in frame.members(mask)])
+
+
+def in_reading_order(frame: "Frame", sets: "Any") -> list[int]:
+    """Small sets first, and sets of one size in frame order."""
+    return sorted(sets, key=lambda mask: (len(frame.members(mask)), frame.members(mask)))
+
+
+def as_dict(mass: "Mass") -> "dict[str | tuple[str, ...], float]":
+    """The focal sets by name, as `Mass(frame, ...)` reads them: "A", ("A", "C") and "*"."""
+    frame = mass.frame
+    focal = mass.focal()
+    return {_key(frame, mask): focal[mask] for mask in in_reading_order(frame, focal)}
+
+
+def describe(mass: "Mass") -> str:
+    focal = mass.focal()
+    shown = [f"{_key(mass.frame, s)!r}: {focal[s]:.4g}" for s in in_reading_order(mass.frame, focal)]
+    return "Mass({" + ", ".join(shown) + "})"
+
+
+def _key(frame: "Frame", mask: int) -> "str | tuple[str, ...]":
+    if mask == frame.whole and "*" not in frame.names:
+        return "*"
+    names = set_names(frame, mask)
+    return str(names[0]) if len(names) == 1 else tuple([str(name) for name in names])
