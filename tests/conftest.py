@@ -1,0 +1,52 @@
+"""The tiers beyond CPython: 32-bit MicroPython, the emulated Pico, and real recordings."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+from tools import Unavailable
+from tools.micropython import MicroPython
+from tools.pico import emulated_pico
+
+
+@contextlib.contextmanager
+def tier(name):
+    """Skips a test whose tools this machine lacks. CI has to run every tier, so there it fails."""
+    try:
+        yield
+    except Unavailable as reason:
+        if os.environ.get("CI", "").lower() in ("true", "1"):
+            pytest.fail(f"CI must run {name}: {reason}", pytrace=False)
+        pytest.skip(f"no {name}: {reason}")
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    """`micropython(source_or_path, *arguments, heap="100k")` returns the output, and raises on failure."""
+    with tier("32-bit MicroPython"):
+        return MicroPython()
+
+
+@pytest.fixture(scope="session")
+def _pico_tools():
+    with tier("emulated Pico"), emulated_pico():
+        pass
+
+
+@pytest.fixture
+def pico(_pico_tools):
+    """The port URL of a freshly erased emulated Pico."""
+    with emulated_pico() as board:
+        yield board.url
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, one subfolder each."""
+    folder = os.environ.get("BELIEFNODE_DATA")
+    if not folder:
+        pytest.skip("no real recordings: set BELIEFNODE_DATA to their folder")
+    assert Path(folder).is_dir(), f"BELIEFNODE_DATA={folder} is not a folder"
+    return Path(folder).resolve()
