@@ -1,0 +1,42 @@
+"""Recordings: finding, reading and writing them.
+
+A file goes through `rows` (text to blocks of rows), `names` (what each column is), `numbers` and `times`
+(cells to values) and `plausible` (do the units look right?), and `reader` joins these steps.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from beliefhost.recording.find import find_recordings
+from beliefhost.recording.names import group_columns
+from beliefhost.recording.options import add_reading_options
+
+# numpy and pandas load on first use, so that `--help` does not wait for them.
+_HOMES = {
+    "Recording": "data",
+    "read_chunks": "reader",
+    "read_recordings": "reader",
+    "write_recording": "writer",
+}
+
+if TYPE_CHECKING:
+    from beliefhost.recording.data import Recording
+    from beliefhost.recording.reader import read_chunks, read_recordings
+    from beliefhost.recording.writer import write_recording
+else:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+__all__ = [
+    "Recording",
+    "add_reading_options",
+    "find_recordings",
+    "group_columns",
+    "read_chunks",
+    "read_recordings",
+    "write_recording",
+]

@@ -1,0 +1,184 @@
+"""Reads recordings, in chunks or whole."""
+
+import logging
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import chain, pairwise
+
+import numpy as np
+
+from beliefhost.errors import InputError
+from beliefhost.output import from_spreadsheet_text
+from beliefhost.recording.cells import Cells, decimal_mark, looks_numeric
+from beliefhost.recording.data import Floats, Recording, Texts, join_chunks
+from beliefhost.recording.find import AnyPath, find_recordings
+from beliefhost.recording.layout import Layout
+from beliefhost.recording.names import MOTION, ROLES, SENSORS, describe, slug
+from beliefhost.recording.plausible import UnitCheck
+from beliefhost.recording.rows import Block, Rows, open_text
+from beliefhost.recording.times import Clock
+
+log = logging.getLogger(__name__)
+
+Renames = Mapping[str, str] | Iterable[tuple[str, str]]
+
+CHUNK_CHARS = 1 << 21
+_NO_READING = {"hr": [0], "rssi": [100, 127, -200]}
+_MIN_ROW_NUMBERS = 20
+_MANY_STRETCHES, _FEW_ROWS = 100, 10
+
+
+def read_chunks(
+    path: AnyPath,
+    columns: Collection[str] | None = None,
+    renames: Renames = (),
+    chunk_chars: int = CHUNK_CHARS,
+) -> Iterator[Recording]:
+    """Read one file in bounded memory. With `columns`, other inputs are neither parsed nor checked.
+
+    An InputError may follow good chunks: units, for one, are judged when the whole file has been seen.
+    """
+    return _File(path, columns, renames).chunks(chunk_chars)
+
+
+def read_recordings(
+    paths: AnyPath | Iterable[AnyPath], columns: Collection[str] | None = None, renames: Renames = ()
+) -> list[Recording]:
+    """Read files and folders whole: one Recording for each table, and for each stretch of a timed file."""
+    renames = dict(renames)
+    recordings = []
+    for path in find_recordings(paths):
+        file = _File(path, columns, renames)
+        stretches: list[list[Recording]] = []
+        for chunk in file.chunks(CHUNK_CHARS):
+            if not chunk.continues:
+                stretches.append([])
+            stretches[-1].append(chunk)
+        whole = [join_chunks(chunks) for chunks in stretches]
+        unfit = file.unfit_to_learn_from(whole)
+        recordings += [
+            replace(r, columns={n: v for n, v in r.columns.items() if n not in unfit}) for r in whole
+        ]
+    return recordings
+
+
+class _File:
+    """One pass over one file, with what has to be remembered from block to block."""
+
+    def __init__(self, path: AnyPath, wanted: Collection[str] | None, renames: Renames) -> None:
+        self._path, self._wanted = os.fspath(path), wanted
+        self._renames = {slug(theirs): ours for theirs, ours in dict(renames).items()}
+        self._clock: Clock | None = None
+        self._notes: dict[str, InputError] = {}  # columns with text, and what to say if a number turns up
+        self._numeric: set[str] = set()
+        self._subject: str | None = None
+        self._row_count = self._stretch_count = 0
+
+    def chunks(self, chars: int) -> Iterator[Recording]:
+        with open_text(self._path) as stream:
+            rows = Rows(self._path, stream, cache(self._is_known))
+            layout = self._layout = Layout(
+                self._path, rows.header_line, rows.header, self._wanted, self._renames
+            )
+            blocks = rows.blocks(chars)
+            first = next(blocks, None)
+            if first is None:
+                raise InputError("no rows below the header", self._path)
+            decimal, numeric, textual = self._learn_habits(rows, first)
+            units = UnitCheck(self._path, [layout.columns[position] for position in layout.inputs.values()])
+            names = None
+            for block in chain([first], blocks):
+                cells = Cells(self._path, rows, block, decimal, numeric, textual)
+                values = {name: self._readings(cells, name) for name in layout.inputs}
+                if names is None:
+                    names = [name for name in values if name not in self._notes]
+                units.add(values)
+                yield from self._split(cells, {name: values[name] for name in names})
+                self._row_count += len(cells)
+            if self._clock:  # a table's columns may be features, on any scale
+                units.finish()
+
+    def unfit_to_learn_from(self, stretches: list[Recording]) -> set[str]:
+        """What only the whole file shows: notes that begin late, and row numbers under any name."""
+        unfit = set(self._notes)
+        for name in stretches[0].columns if self._wanted is None else ():
+            column = self._layout.columns[self._layout.inputs[name]]
+            if column.kind == "values" and not column.renamed:
+                steps = np.concatenate([np.diff(stretch.columns[name]) for stretch in stretches])
+                if len(steps) >= _MIN_ROW_NUMBERS and (steps == 1).mean() > 0.9:
+                    log.warning("%s: column %r counts the rows, and is left out", self._path, column.header)
+                    unfit.add(name)
+        return unfit
+
+    def _is_known(self, cell: str) -> bool:
+        column = describe(cell, self._renames)
+        return column.kind in ROLES or column.kind in SENSORS or column.name in (self._wanted or ())
+
+    def _learn_habits(self, rows: Rows, first: Block) -> tuple[str, list[int], list[int]]:
+        """The decimal mark, and the positions to parse as numbers and as text."""
+        layout = self._layout
+        numeric = list(layout.inputs.values())
+        textual = [position for role, position in layout.roles.items() if role != "time"]
+        if "time" in layout.roles:
+            position = layout.roles["time"]
+            cell = Cells(self._path, rows, first, ".", (), [position]).texts(position)[0]
+            has_motion = any(column.kind in (*MOTION, "ppg") for column in layout.columns)
+            self._clock = Clock(layout.columns[position], position, cell, has_motion)
+            (textual if self._clock.written_out else numeric).append(position)
+        return decimal_mark(self._path, rows, first, numeric), numeric, textual
+
+    def _readings(self, cells: Cells, name: str) -> Floats:
+        position = self._layout.inputs[name]
+        column = self._layout.columns[position]
+        values, complaint = cells.numbers(position)
+        if name not in self._numeric and not np.isnan(values).all():
+            self._numeric.add(name)
+        if complaint and (column.kind != "values" or self._wanted is not None):
+            raise complaint
+        if name in self._numeric and (complaint := self._notes.get(name, complaint)):
+            raise InputError(f'{complaint}; to leave the column out, add --column "{column.header}="')
+        if complaint and name not in self._notes:
+            if any(map(looks_numeric, cells.distinct(position)[0])):
+                raise complaint
+            log.warning("%s: column %r holds text, and is left out", self._path, column.header)
+            self._notes[name] = complaint
+        if column.kind in _NO_READING:
+            values[np.isin(values, _NO_READING[column.kind])] = np.nan
+        if column.scale != 1:
+            values *= column.scale or 1
+        return values
+
+    def _texts(self, cells: Cells, role: str) -> Texts | None:
+        if role not in self._layout.roles:
+            return None
+        distinct, codes = cells.distinct(self._layout.roles[role])
+        return np.array([from_spreadsheet_text(cell) for cell in distinct], object)[codes]
+
+    def _split(self, cells: Cells, values: dict[str, Floats]) -> Iterator[Recording]:
+        """One chunk for each subject in turn."""
+        labels, subjects = self._texts(cells, "label"), self._texts(cells, "subject")
+        if self._clock is None:
+            yield Recording(self._path, None, 0.0, values, labels, subjects, self._row_count > 0)
+            return
+        seconds = self._clock.seconds(cells)
+        changes = [] if subjects is None else (np.flatnonzero(subjects[1:] != subjects[:-1]) + 1).tolist()
+        for start, stop in pairwise([0, *changes, len(cells)]):
+            subject = "" if subjects is None else subjects[start]
+            continues, self._subject = subject == self._subject, subject
+            self._stretch_count += not continues
+            if self._stretch_count > max(_MANY_STRETCHES, (self._row_count + start) // _FEW_ROWS):
+                cause = "the subject changes every few rows; sort the rows by subject, then by time"
+                raise cells.error(cause, start, self._layout.roles["subject"])
+            rows = slice(start, stop)
+            time_ms = self._clock.milliseconds(cells, seconds, rows, continues)
+            yield Recording(
+                self._path,
+                time_ms,
+                self._clock.start_s,
+                {name: column[rows] for name, column in values.items()},
+                None if labels is None else labels[rows],
+                None if subjects is None else subjects[rows],
+                continues,
+            )

@@ -1,0 +1,141 @@
+"""A simulated person who wears an accelerometer, a gyro and a heart-rate strap, in a flat with three beacons.
+
+No sensor tells the whole story. Sitting and standing differ mostly in posture, walking and cycling cost
+about the same effort, the pulse lags, and an activity is usually, but not always, done in its own room.
+"""
+
+import numpy as np
+
+from beliefhost.recording.data import Floats, Integers, Recording
+from beliefhost.recording.names import AXES, GRAVITY
+
+RATE_HZ = 50
+# Steps a second, bounce (m/s2), swing (rad/s), forward lean (rad), share of the pulse's reserve, usual room
+ACTIVITIES = {
+    "sitting": (0.3, 0.03, 0.02, -0.35, 0.00, 0),
+    "standing": (0.5, 0.08, 0.09, 0.00, 0.12, 1),
+    "walking": (1.8, 2.20, 0.70, 0.08, 0.32, 0),
+    "cycling": (2.4, 1.00, 0.35, 0.45, 0.50, 2),
+    "running": (2.7, 6.00, 1.40, 0.20, 0.80, 2),
+}
+ROOMS = {
+    "lounge": (0.0, 0.0),
+    "kitchen": (6.0, 1.0),
+    "gym": (2.0, 7.0),
+}  # each has a beacon at this place (m)
+
+_BOUT_S = (20, 40)
+_USUAL_ROOM_SHARE = 0.75
+_PACKET_ROWS = 12  # about 4 packets a second from each beacon
+_PULSE_LAG_S = 8
+
+
+def simulate(seed: int, seconds: int) -> Recording:
+    """A labelled recording. The seed picks both the person and what they do."""
+    rng = np.random.default_rng(seed)
+    rows = seconds * RATE_HZ
+    activity, bout = _schedule(rng, rows)
+    cadence, bounce, swing, lean, effort, usual_room = np.array(list(ACTIVITIES.values()))[activity].T
+
+    def varied(values: Floats, person: float, each_bout: float) -> Floats:
+        factors = rng.lognormal(0, person) * rng.lognormal(0, each_bout, len(values))
+        return _ease((values * factors)[bout], RATE_HZ // 2)
+
+    pitch = _ease((lean + rng.normal(0, 0.07, len(lean)))[bout], RATE_HZ // 2) + 0.02 * _wander(
+        rng, rows, 100
+    )
+    columns = _motion(
+        rng, varied(cadence, 0.05, 0.05), varied(bounce, 0.12, 0.15), varied(swing, 0.1, 0.15), pitch
+    )
+    columns["hr"] = _pulse(rng, varied(effort, 0.08, 0.08))
+    columns |= _beacons(rng, usual_room.astype(np.int64), bout)
+    labels = np.array(list(ACTIVITIES), object)[activity[bout]]
+    subjects = np.array([f"sim{seed}"], object).repeat(rows)
+    return Recording(
+        f"simulated wearer {seed}", np.arange(rows) * (1000 // RATE_HZ), 0.0, columns, labels, subjects
+    )
+
+
+def _schedule(rng: np.random.Generator, rows: int) -> tuple[Integers, Integers]:
+    """Each bout's activity, and each row's bout. A round holds every activity once, and is over in 200 s."""
+    count = len(ACTIVITIES)
+    activity = list(rng.permutation(count))
+    while len(activity) * _BOUT_S[0] * RATE_HZ < rows:
+        order = rng.permutation(count)
+        if order[0] != activity[-1]:
+            activity.extend(order)
+    ends = np.cumsum(rng.integers(*_BOUT_S, len(activity), endpoint=True)) * RATE_HZ
+    return np.array(activity), np.searchsorted(ends, np.arange(rows), side="right")
+
+
+def _ease(values: Floats, lag: int) -> Floats:
+    """Follow the values with a first-order lag of so many samples."""
+    weights = np.exp(-np.arange(6 * lag) / lag)
+    return np.convolve(np.pad(values, (len(weights) - 1, 0), "edge"), weights / weights.sum(), "valid")
+
+
+def _wander(rng: np.random.Generator, count: int, every: int) -> Floats:
+    """Slow noise of about unit size."""
+    knots = rng.normal(size=count // every + 2)
+    return np.interp(np.arange(count) / every, np.arange(len(knots)), knots)
+
+
+def _motion(
+    rng: np.random.Generator, cadence: Floats, bounce: Floats, swing: Floats, pitch: Floats
+) -> dict[str, Floats]:
+    """A sensor at the waist: x forward, y to the left, z up, as far as the strap sits straight."""
+    rows = len(cadence)
+    step = 2 * np.pi * np.cumsum(cadence * (1 + 0.03 * _wander(rng, rows, 40))) / RATE_HZ
+    gait = rng.uniform(0, 2 * np.pi, 3)
+    vigour = 1 + 0.12 * _wander(rng, rows, 30)
+    # The body rises with each step, and sways and twists with each stride of two.
+    push = [
+        0.45 * np.sin(step + gait[0]),
+        0.3 * np.sin(step / 2),
+        np.sin(step) + 0.3 * np.sin(2 * step + gait[1]),
+    ]
+    turn = [
+        0.5 * np.cos(step / 2),
+        0.4 * np.cos(step + gait[2]),
+        np.sin(step / 2) + 0.4 * _wander(rng, rows, 60),
+    ]
+    acc = bounce * vigour * np.array(push) + GRAVITY * np.array(
+        [-np.sin(pitch), np.zeros(rows), np.cos(pitch)]
+    )
+    gyro = swing * vigour * np.array(turn)
+    gyro[1] += np.diff(pitch, prepend=pitch[0]) * RATE_HZ
+    twist = np.cross(np.eye(3), rng.normal(0, 0.04, 3))
+    strap = np.linalg.solve(np.eye(3) - twist, np.eye(3) + twist)  # Cayley's formula for a rotation
+    columns: dict[str, Floats] = {}
+    for name, truth, bias, noise, digits in (("acc", acc, 0.08, 0.05, 2), ("gyro", gyro, 0.01, 0.008, 3)):
+        sensed = strap @ truth + rng.normal(0, bias, (3, 1)) + rng.normal(0, noise, truth.shape)
+        columns |= {f"{name}_{axis}": sensed[i].round(digits) for i, axis in enumerate(AXES)}
+    return columns
+
+
+def _pulse(rng: np.random.Generator, effort: Floats) -> Floats:
+    lagging = _ease(effort[::RATE_HZ], _PULSE_LAG_S)
+    rest, reserve = rng.normal(64, 4), rng.normal(115, 6)
+    pulse = np.full(len(effort), np.nan)
+    pulse[::RATE_HZ] = (
+        rest + reserve * lagging + 2 * _wander(rng, len(lagging), 6) + rng.normal(size=len(lagging))
+    )
+    return pulse.round()
+
+
+def _beacons(rng: np.random.Generator, usual_room: Integers, bout: Integers) -> dict[str, Floats]:
+    places, bouts = np.array(list(ROOMS.values())), len(usual_room)
+    room = np.where(rng.random(bouts) < _USUAL_ROOM_SHARE, usual_room, rng.integers(len(ROOMS), size=bouts))
+    spots = places[room] + rng.normal(0, 1, (bouts, 2))
+    x, y = (_ease(spots[bout, i], RATE_HZ) for i in range(2))
+    columns: dict[str, Floats] = {}
+    for name, (beacon_x, beacon_y) in ROOMS.items():
+        sent = slice(rng.integers(_PACKET_ROWS), None, _PACKET_ROWS)
+        distance = np.hypot(np.hypot(x[sent] - beacon_x, y[sent] - beacon_y), 1)  # it hangs 1 m higher
+        count = len(distance)
+        shadow, fading = 3 * _wander(rng, count, 16), 10 * np.log10(rng.gamma(3, 1 / 3, count))
+        level = rng.normal(-55, 1.5) - 28 * np.log10(distance) + shadow + fading
+        heard = (rng.random(count) > 0.1) & (level > -92)
+        columns[f"rssi_{name}"] = np.full(len(bout), np.nan)
+        columns[f"rssi_{name}"][sent] = np.where(heard, level.round(), np.nan)
+    return columns
