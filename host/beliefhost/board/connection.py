@@ -1,0 +1,148 @@
+"""A board under the host's control, through mpremote's raw REPL, with a time limit on every wait."""
+
+import ast
+import base64
+import contextlib
+import io
+import os
+import struct
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from mpremote.transport import TransportError, TransportExecError
+from mpremote.transport_serial import SerialTransport
+
+from beliefhost.board.link import Link, quote
+from beliefhost.errors import InputError
+
+TIMEOUT_S = 10.0
+QUIET_S = 0.1
+# Opening the port may reboot an ESP32, which misses the first try. The last allows for a slow boot.py.
+ENTRY_TIMEOUTS_S = (2.0, 10.0)
+CHUNK_BYTES = 2048
+
+INTERRUPT = b"\r\x03"
+RESTART = b"\r\x02\x04"  # leave the raw REPL, then a soft reset, which runs main.py
+LINK_FAULTS = (TransportError, OSError, struct.error)
+ADVICE = "Check that it runs MicroPython, close other programs that use the port, reset it, and try again"
+
+
+class Board:
+    def __init__(self, transport: Any, name: str) -> None:
+        self.name = name
+        self._transport = transport
+        self._serial = transport.serial
+        self._serial.timeout = TIMEOUT_S
+        if not name.startswith("rfc2217:"):  # pyserial refuses it there, and has a limit of its own
+            self._serial.write_timeout = TIMEOUT_S
+
+    def take_control(self) -> None:
+        """Stops whatever is running, and leaves the board at the raw REPL with a fresh heap."""
+        output = b""
+        for timeout_s in ENTRY_TIMEOUTS_S:
+            output += self._interrupt()
+            try:
+                with contextlib.redirect_stdout(io.StringIO()):
+                    self._transport.enter_raw_repl(timeout_overall=timeout_s)
+                return
+            except TransportError:
+                continue
+        symptom = f"prints {quote(output)} but gives no prompt" if output else "gives no prompt"
+        raise InputError(f"the board {symptom}. {ADVICE}", self.name)
+
+    def _interrupt(self) -> bytes:
+        """Sends Ctrl-C until the output stops. mpremote would wait for that for ever."""
+        output = b""
+        deadline = time.monotonic() + TIMEOUT_S
+        with self._reads_without_waiting():
+            while time.monotonic() < deadline:
+                self._serial.write(INTERRUPT)
+                time.sleep(QUIET_S)
+                output = output[-4096:] + bytes(self._serial.read(1 << 16))
+                time.sleep(QUIET_S)
+                if not self._serial.read(1 << 16):
+                    return output
+        raise InputError(
+            f"the board keeps printing {quote(output)} and ignores Ctrl-C. If its program catches "
+            f"KeyboardInterrupt or prints from a timer, erase that program. {ADVICE}",
+            self.name,
+        )
+
+    def run(self, script: str) -> str:
+        """Runs a script to its end, and returns what it printed."""
+        with contextlib.redirect_stdout(io.StringIO()):  # mpremote prints what it cannot parse
+            return str(self._transport.exec(script).decode(errors="replace"))
+
+    def evaluate(self, expression: str) -> Any:
+        output = self.run(f"print(repr({expression}))")
+        try:
+            return ast.literal_eval(output.strip())
+        except (SyntaxError, ValueError):
+            raise TransportError(f"unexpected output {quote(output.encode())}") from None
+
+    def write_file(self, path: str, content: bytes, progress: Callable[[int], object]) -> None:
+        """In base64, which for compiled code is half as long as what mpremote's own copy sends."""
+        self.run(f"from binascii import a2b_base64\nfile = open({path!r}, 'wb')")
+        for at in range(0, len(content), CHUNK_BYTES):
+            chunk = content[at : at + CHUNK_BYTES]
+            self.run(f"file.write(a2b_base64({base64.b64encode(chunk)!r}))")
+            progress(len(chunk))
+        self.run("file.close()")
+
+    @contextlib.contextmanager
+    def serve(self, script: str) -> Iterator[Link]:
+        """Starts a script that answers on the serial link. It runs until the board is released."""
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._transport.exec_raw_no_follow(script)
+        with self._reads_without_waiting():
+            yield Link(self._serial, self.name)
+
+    def release(self) -> None:
+        """Restarts the board's own program, as far as the board is still there to be told."""
+        with contextlib.suppress(*LINK_FAULTS):
+            self._serial.write(INTERRUPT)
+            time.sleep(QUIET_S)  # on USB, Ctrl-C also wipes the input that follows it closely
+            self._serial.write(RESTART)
+            time.sleep(QUIET_S)
+        with contextlib.suppress(*LINK_FAULTS):
+            self._transport.close()
+
+    @contextlib.contextmanager
+    def _reads_without_waiting(self) -> Iterator[None]:
+        self._serial.timeout = 0
+        try:
+            yield
+        finally:
+            self._serial.timeout = TIMEOUT_S
+
+
+@contextlib.contextmanager
+def connect(port: str) -> Iterator[Board]:
+    """The board at a device name or pyserial URL. Faults of the connection come out as InputError."""
+    try:
+        board = Board(SerialTransport(port), port)
+    except (TransportError, ValueError) as error:
+        raise InputError(f"cannot open the port: {_why_not(port, error)}", port) from error
+    try:
+        board.take_control()
+        yield board
+    except TransportExecError as error:
+        raise InputError(f"the board reports {quote(error.error_output.encode())}", port) from error
+    except LINK_FAULTS as error:
+        raise InputError(
+            f"lost the board ({error}). Check its cable and power, and try again", port
+        ) from error
+    finally:
+        board.release()
+
+
+def _why_not(port: str, error: Exception) -> str:
+    """mpremote does not pass on the system's reason."""
+    if isinstance(error, ValueError):
+        return str(error)
+    if not os.path.exists(port):
+        return "no board is there. Plug it in, or start the emulator, and check the name"
+    if not os.access(port, os.R_OK | os.W_OK):
+        return "permission denied. On Linux, join the group that owns it (dialout or uucp)"
+    return "another program is using it, or it is not a serial port"

@@ -1,0 +1,85 @@
+"""The host's end of the serial link: sends each request until the board acknowledges it."""
+
+import time
+from typing import Protocol
+
+from beliefcore.link import exchange, frames
+from beliefhost.errors import InputError
+
+PATIENCE_S = 15.0
+FIRST_RESEND_S = 0.25
+SLOWEST_RESEND_S = 1.0
+POLL_S = 0.0005
+MAX_REPLY_BYTES = 1 << 18
+QUOTED_BYTES = 300
+
+
+class Port(Protocol):
+    """What the link needs of a pyserial port whose reads do not wait."""
+
+    def read(self, size: int, /) -> bytes: ...
+    def write(self, data: bytes, /) -> object: ...
+
+
+class RequestFailed(InputError):
+    """The board's program raised an exception."""
+
+    def __init__(self, exception: str, port_name: str) -> None:
+        super().__init__(f"the board's program failed with {exception}", port_name)
+        self.exception = exception
+
+
+def quote(output: bytes) -> str:
+    """The end of a board's output, made safe for a terminal."""
+    return repr(output[-QUOTED_BYTES:].decode(errors="replace").strip())
+
+
+class Link:
+    def __init__(self, port: Port, name: str) -> None:
+        """Returns once the program on the board answers."""
+        self.resends = 0
+        self._port = port
+        self._name = name
+        self._decoder = frames.Decoder(MAX_REPLY_BYTES)
+        self._sequence = 0
+        self._heard = b""  # the latest output since the last reply, to show if no more come
+        self.request(exchange.OPEN)
+        self.resends = 0  # waiting for the program to start is no fault of the link
+
+    def request(self, kind: int, payload: bytes = b"") -> bytes:
+        for part_kind, part in exchange.split(kind, payload):
+            reply = self._deliver(part_kind, part)
+        return reply
+
+    def _deliver(self, kind: int, payload: bytes) -> bytes:
+        self._sequence = (self._sequence + 1) % 256
+        self._heard = b""
+        frame = frames.encode(self._sequence, kind, payload)
+        deadline = time.monotonic() + PATIENCE_S
+        wait_s = FIRST_RESEND_S
+        while time.monotonic() < deadline:
+            self._port.write(frame)
+            reply = self._await_reply(time.monotonic() + wait_s)
+            if reply is not None:
+                return reply
+            self.resends += 1
+            wait_s = min(2 * wait_s, SLOWEST_RESEND_S)
+        symptom = f"Its last output was {quote(self._heard)}" if self._heard else "It sent nothing"
+        raise InputError(
+            f"the board has not answered for {PATIENCE_S:g} s. {symptom}. "
+            "Check its cable and power, reset it, and try again",
+            self._name,
+        )
+
+    def _await_reply(self, deadline: float) -> bytes | None:
+        while time.monotonic() < deadline:
+            received = self._port.read(4096)
+            if not received:
+                time.sleep(POLL_S)
+            self._heard = (self._heard + received)[-QUOTED_BYTES:]
+            for sequence, kind, payload in self._decoder.feed(received):
+                if sequence == self._sequence and kind == exchange.REPLY:
+                    return payload
+                if sequence == self._sequence and kind == exchange.FAILED:
+                    raise RequestFailed(payload.decode(errors="replace"), self._name)
+        return None

@@ -1,0 +1,30 @@
+"""Finds the board's serial port."""
+
+from serial.tools import list_ports
+
+from beliefhost.errors import InputError
+
+# Boards with USB of their own, and the USB serial chips that ESP32 boards carry.
+USB_VENDORS = {
+    0x0403: "FTDI",
+    0x10C4: "Silicon Labs",
+    0x1A86: "WCH",
+    0x1B4F: "SparkFun",
+    0x2341: "Arduino",
+    0x239A: "Adafruit",
+    0x2886: "Seeed",
+    0x2E8A: "Raspberry Pi",
+    0x303A: "Espressif",
+    0xF055: "MicroPython",
+}
+
+
+def find_port() -> str:
+    """The port of the only board that is plugged in."""
+    boards = sorted((p.device, USB_VENDORS[p.vid]) for p in list_ports.comports() if p.vid in USB_VENDORS)
+    if not boards:
+        raise InputError("no board found. Plug one in with a data cable, or name its port with --port")
+    if len(boards) > 1:
+        names = ", ".join(f"{device} ({vendor})" for device, vendor in boards)
+        raise InputError(f"several boards are plugged in: {names}. Choose one with --port")
+    return str(boards[0][0])
