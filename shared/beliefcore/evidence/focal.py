@@ -5,11 +5,16 @@ from beliefcore.evidence.mass import EvidenceError, Mass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from beliefcore.evidence.frame import Frame
 
-MAX_DENSE = 10 if SINGLE else 20  # hypotheses in a table of all 2^n sets
+MAX_DENSE = 9 if SINGLE else 20  # hypotheses in a table of all 2^n sets
 MAX_SETS = 1 << MAX_DENSE  # focal sets in a result
 MAX_STEPS = 200_000 if SINGLE else 20_000_000  # products in one step of an operation: a few seconds
+
+
+size_of: "Callable[[int], int]" = getattr(int, "bit_count", lambda mask: bin(mask).count("1"))
 
 
 def check_limit(amount: int, limit: int, what: str) -> None:
@@ -27,6 +32,15 @@ def common_frame(masses: list[Mass]) -> "Frame":
         if mass.frame is not frame and mass.frame.names != frame.names:
             raise ValueError(f"source {masses.index(mass) + 1} is on {mass.frame!r}, not on {frame!r}")
     return frame
+
+
+def fold(rule: "Callable[[list[Mass]], Mass]", masses: list[Mass]) -> Mass:
+    """Apply a rule to the first two sources, then to that result and the third, and so on."""
+    common_frame(masses)
+    result = masses[0]
+    for mass in masses[1:]:
+        result = rule([result, mass])
+    return result
 
 
 def all_simple(masses: list[Mass]) -> bool:

@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     from beliefcore.evidence.frame import Frame
     from beliefcore.evidence.mass import Mass
 
-ROUNDING = 0.0201  # how far from 1 a sum may be: figures rounded to two decimals pass, and are rescaled
-
 
 def parse_set(frame: "Frame", subset: "Any") -> int:
     """The bitmask of a set given by names. A hypothesis called "*" or "A,C" wins over that notation."""
@@ -47,7 +45,8 @@ def number(value: "Any", what: str, name: object) -> float:
 def rescale(values: list[float], what: str) -> list[float]:
     """Values that sum to 1 but for rounding, made to sum to 1."""
     total = sum(values)
-    if abs(total - 1.0) > ROUNDING:
+    # Three times 0.33 passes. A lone 0.99 does not: its author meant the rest for the whole frame.
+    if abs(total - 1.0) > min(0.0201, 0.004 * (len(values) - values.count(0.0))):
         raise ValueError(f"the {what} sum to {total:.6g}, not 1")
     return [value / total for value in values]
 
@@ -80,15 +79,17 @@ def in_reading_order(frame: "Frame", sets: "Any") -> list[int]:
 
 def as_dict(mass: "Mass") -> "dict[str | tuple[str, ...], float]":
     """The focal sets by name, as `Mass(frame, ...)` reads them: "A", ("A", "C") and "*"."""
-    frame = mass.frame
-    focal = mass.focal()
-    return {_key(frame, mask): focal[mask] for mask in in_reading_order(frame, focal)}
+    return dict(_named(mass))
 
 
 def describe(mass: "Mass") -> str:
-    focal = mass.focal()
-    shown = [f"{_key(mass.frame, s)!r}: {focal[s]:.4g}" for s in in_reading_order(mass.frame, focal)]
+    shown = [f"{key!r}: {value:.4g}" for key, value in _named(mass)]
     return "Mass({" + ", ".join(shown) + "})"
+
+
+def _named(mass: "Mass") -> "list[tuple[str | tuple[str, ...], float]]":
+    focal = mass.focal()
+    return [(_key(mass.frame, mask), focal[mask]) for mask in in_reading_order(mass.frame, focal)]
 
 
 def _key(frame: "Frame", mask: int) -> "str | tuple[str, ...]":

@@ -1,0 +1,78 @@
+"""Masses from what classifiers and people give: probabilities, likelihoods and labels.
+
+By default each keeps a little mass on the whole frame. Without it, one source's 0 would veto all the others.
+"""
+
+from beliefcore.evidence.focal import pack
+from beliefcore.evidence.mass import Mass
+from beliefcore.evidence.notation import number, parse_set, rescale
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from beliefcore.evidence.frame import Frame
+
+RELIABILITY = 0.95
+
+
+def from_probabilities(frame: "Frame", row: "Any", *, reliability: float = RELIABILITY) -> Mass:
+    """m({i}) = reliability p(i), from a row in frame order (as from `predict_proba`) or a dict by name."""
+    values = rescale(_row(frame, row, "probability"), "probabilities")
+    return Mass.simple(frame, values + [0.0]).discount(reliability=float(reliability))
+
+
+def from_likelihoods(frame: "Frame", row: "Any", *, reliability: float = RELIABILITY) -> Mass:
+    """The nested sets for which Pl({i}) = L(i) / max L (Shafer 1976), then discounted."""
+    values = _row(frame, row, "likelihood")
+    top = max(values)
+    if not top:
+        raise ValueError("every likelihood is 0")
+    focal = {}
+    mask, below = frame.whole, 0.0
+    for value, i in sorted(zip(values, range(frame.size))):
+        focal[mask] = (value - below) / top
+        mask, below = mask ^ (1 << i), value
+    return pack(frame, focal).discount(reliability=float(reliability))
+
+
+def from_label(frame: "Frame", label: "str | Iterable[str]", *, reliability: float = RELIABILITY) -> Mass:
+    """`reliability` on one name or a set of names, and the rest on the whole frame."""
+    return pack(frame, {_label(frame, label): 1.0}).discount(reliability=float(reliability))
+
+
+def from_labels(frame: "Frame", labels: "Iterable[str | Iterable[str]]", *, unseen: float = 1.0) -> Mass:
+    """From N votes: m(A) = votes for A / (N + `unseen`), and the rest on the whole frame (Walley 1996)."""
+    if isinstance(labels, str):
+        raise ValueError("labels is a list of votes; for one label, use from_label")
+    counts = {frame.whole: number(unseen, "value", "unseen")}
+    for label in labels:
+        mask = _label(frame, label)
+        counts[mask] = counts.get(mask, 0.0) + 1.0
+    total = sum(counts.values())
+    return (
+        pack(frame, {mask: count / total for mask, count in counts.items()}) if total else Mass.vacuous(frame)
+    )
+
+
+def _label(frame: "Frame", label: "Any") -> int:
+    if not isinstance(label, (str, list, tuple, set, frozenset)):  # a class number is not a bitmask
+        raise ValueError(f"a label is a name or a list of names, not {label!r}")
+    mask = parse_set(frame, label)
+    if not mask:
+        raise ValueError("a label names at least one hypothesis")
+    return mask
+
+
+def _row(frame: "Frame", row: "Any", what: str) -> list[float]:
+    if hasattr(row, "items"):
+        named = dict(row.items())
+        parse_set(frame, list(named))  # refuses unknown names
+        row = [named.get(name, 0.0) for name in frame.names]
+    values = list(row)
+    if len(values) != frame.size:
+        raise ValueError(
+            f"expected one row of {frame.size} values, one per hypothesis, but got {len(values)}"
+        )
+    return [number(value, what, name) for name, value in zip(frame.names, values)]

@@ -1,0 +1,46 @@
+"""How uncertain a mass function is, and which sources cause a conflict."""
+
+from math import log2
+
+from beliefcore.evidence.dempster import conflict, dempster
+from beliefcore.evidence.focal import MAX_STEPS, check_limit, common_frame, normalised, size_of
+from beliefcore.evidence.mass import Mass, TotalConflict
+
+_NO_CONFLICT = 1e-6  # below this, K may be only rounding
+
+
+def deng_entropy(mass: Mass) -> float:
+    """Minus the sum of m(A) log2(m(A) / (2^|A| - 1)), in bits (Deng 2016)."""
+    total = 0.0
+    for mask, value in zip(mass.sets, mass.masses):
+        if mask and value:
+            total -= value * log2(value)
+            if mask & (mask - 1):
+                size = size_of(mask)
+                total += value * (size + log2(1.0 - 0.5**size))  # 2^size itself may not fit a float
+    return total
+
+
+def nonspecificity(mass: Mass) -> float:
+    """The sum of m(A) log2 |A|, in bits (Dubois and Prade 1985)."""
+    return sum([value * log2(size_of(mask)) for mask, value in zip(mass.sets, mass.masses) if mask], 0.0)
+
+
+def conflict_shares(masses: list[Mass]) -> list[float]:
+    """Each source's part in the conflict. The shares sum to 1, or are all 0 if there is no conflict.
+
+    A source's blame is its conflict with the combination of all the others, (K - K') / (1 - K'), where K' is
+    the conflict without it (Schubert 1996). If the others conflict totally anyway, it has none.
+    """
+    common_frame(masses)
+    count = len(masses)
+    check_limit(count * sum([len(mass.sets) for mass in masses]), MAX_STEPS // 4, "products of focal sets")
+    if count == 1 or conflict(masses) < _NO_CONFLICT:
+        return [0.0] * count
+    blames = []
+    for i in range(count):
+        try:
+            blames.append(conflict([masses[i], dempster(masses[:i] + masses[i + 1 :])]))
+        except TotalConflict:
+            blames.append(0.0)
+    return normalised(blames)

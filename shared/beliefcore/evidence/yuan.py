@@ -1,0 +1,62 @@
+"""Rules that weigh k sources, average them, and combine k copies of the mean by Dempster's rule."""
+
+from math import exp, sqrt
+
+from beliefcore.evidence.averaging import reinforced
+from beliefcore.evidence.distance import pair_sums, similarity
+from beliefcore.evidence.focal import common_frame, normalised
+from beliefcore.evidence.mass import Mass
+from beliefcore.evidence.measures import deng_entropy
+
+
+def yuan(masses: list[Mass], variant: str = "equations") -> Mass:
+    """The weight is support times information volume, exp(Deng entropy) (Yuan et al. 2016)."""
+    return reinforced(masses, yuan_weights(masses, variant))
+
+
+def deng(masses: list[Mass]) -> Mass:
+    """The weight is support (Deng et al. 2004)."""
+    return reinforced(masses, deng_weights(masses))
+
+
+def zhang(masses: list[Mass]) -> Mass:
+    """The weight is the sum of the cosines between pignistic vectors (our reading of Zhang et al. 2014)."""
+    return reinforced(masses, zhang_weights(masses))
+
+
+def supports(masses: list[Mass]) -> list[float]:
+    """For each source, the sum over the others of 1 - Jousselme distance."""
+    return pair_sums(masses, similarity)
+
+
+def information_volume(mass: Mass) -> float:
+    return exp(deng_entropy(mass))
+
+
+def yuan_weights(masses: list[Mass], variant: str = "equations") -> list[float]:
+    """The paper's `equations`, its `worked` example and its results `table` use three different weights."""
+    if variant not in ("equations", "worked", "table"):
+        raise ValueError(f"the variant is equations, worked or table, not {variant!r}")
+    support = supports(masses)
+    if variant == "worked":
+        support = [value + 1.0 for value in support]
+    volumes = [deng_entropy(mass) for mass in masses]
+    if variant != "table":
+        top = max(volumes)  # only ratios matter, and exp(entropy) overflows on large frames
+        volumes = [exp(entropy - top) for entropy in volumes]
+    return normalised([a * b for a, b in zip(normalised(support), volumes)])
+
+
+def deng_weights(masses: list[Mass]) -> list[float]:
+    return normalised(supports(masses))
+
+
+def zhang_weights(masses: list[Mass]) -> list[float]:
+    common_frame(masses)
+    directions = []
+    for mass in masses:
+        row = mass.pignistic()
+        length = sqrt(sum([p * p for p in row]))
+        directions.append([p / length for p in row])
+    total = [sum(column) for column in zip(*directions)]
+    return normalised([sum([a * b for a, b in zip(row, total)]) for row in directions])
