@@ -2,7 +2,8 @@
 
 MicroPython's compiler recognises `@micropython.viper`, `const(...)` and the pointer types by their spelling,
 and never looks at the definitions here. CPython hides what a board does not forgive: kernels must keep every
-intermediate value within 32 bits, and nothing checks their indices.
+intermediate value within 32 bits, and nothing checks their indices. Viper has no `-> None`, so a kernel
+without a result is annotated `-> object`.
 """
 
 TYPE_CHECKING = False

@@ -1,0 +1,85 @@
+"""Ways in which a sensor goes wrong. Training learns to recognise them, and the demo applies one.
+
+Each takes signals shaped (case, time, column), the size of an ordinary reading, and a generator from which it
+draws a severity per case.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from beliefhost.recording.data import Floats, Recording
+
+Fault = Callable[[Floats, float, np.random.Generator], Floats]
+
+ORDINARY_SIZE = {"acc": 9.81, "gyro": 2.0}  # m/s2 and rad/s
+
+
+def _severity(x: Floats, low: float, high: float, rng: np.random.Generator) -> Floats:
+    return np.exp(rng.uniform(np.log(low), np.log(high), (len(x), 1, 1)))
+
+
+def _some_columns(x: Floats, rng: np.random.Generator) -> Floats:
+    """All columns in most cases, and a single one in the rest."""
+    single = np.arange(x.shape[2]) == rng.integers(x.shape[2], size=(len(x), 1, 1))
+    return np.where(rng.random((len(x), 1, 1)) < 0.7, 1.0, single)
+
+
+def stuck(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    return x + (x[:, :1] - x) * _some_columns(x, rng)
+
+
+def dead(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    return x * (1 - _some_columns(x, rng))
+
+
+def noise(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    return x + rng.normal(size=x.shape) * size * _severity(x, 0.1, 2, rng) * _some_columns(x, rng)
+
+
+def gain(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    return x * _severity(x, 1.5, 4, rng) ** rng.choice([-1, 1], (len(x), 1, 1))
+
+
+def offset(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    direction = rng.normal(size=x[:, :1].shape)
+    length = size * _severity(x, 0.4, 2, rng)
+    shifted: Floats = x + direction / np.linalg.norm(direction, axis=2, keepdims=True) * length
+    return shifted
+
+
+def saturation(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    limit = np.abs(x).max((1, 2), keepdims=True) * _severity(x, 0.1, 0.5, rng)
+    return np.clip(x, -limit, limit)
+
+
+def spikes(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    hit = rng.random(x.shape) < _severity(x, 0.02, 0.15, rng)
+    return x + hit * rng.normal(size=x.shape) * size * _severity(x, 1, 8, rng)
+
+
+def turned(x: Floats, size: float, rng: np.random.Generator) -> Floats:
+    return rotate(x, rng.uniform(np.pi / 3, np.pi, len(x)), rng)
+
+
+def rotate(x: Floats, angles: Floats, rng: np.random.Generator) -> Floats:
+    """Turn each three-axis case by its angle, about a random axis."""
+    axes = rng.normal(size=(len(x), 3))
+    axes *= (angles / np.linalg.norm(axes, axis=1))[:, None]
+    rotated: Floats = x @ Rotation.from_rotvec(axes).as_matrix()
+    return rotated
+
+
+FAULTS: dict[str, Fault] = {
+    fault.__name__: fault for fault in (stuck, dead, noise, gain, offset, saturation, spikes, turned)
+}
+
+
+def break_sensor(recording: Recording, kind: str, fault: Fault, rows: slice, seed: int) -> Recording:
+    """A copy of a recording in which the accelerometer or the gyro has a fault in the given rows."""
+    names = [f"{kind}_{axis}" for axis in "xyz"]
+    values = np.column_stack([recording.columns[name] for name in names])
+    values[rows] = fault(values[None, rows], ORDINARY_SIZE[kind], np.random.default_rng(seed))[0]
+    return replace(recording, columns=recording.columns | dict(zip(names, values.T, strict=True)))

@@ -1,0 +1,96 @@
+"""Which sources a set of recordings has, with the rates, windows and integer units that suit them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from beliefcore.model import MAX_PERIOD_MS
+from beliefcore.signals import motion
+from beliefcore.signals.source import MAX_COLUMNS, Source
+from beliefhost.errors import InputError
+from beliefhost.recording import Recording, group_columns
+
+PERIOD_MS = 1000
+WINDOW_MS = 2000
+FASTEST_STEP_MS = 40  # body movement has little above 12 Hz, and every step costs a board cycles
+SCALES = {"acc": 200, "gyro": 1000, "hr": 16, "rssi": 16}  # counts per unit; 16 bits hold 16 g and 1870 deg/s
+_SLOW_MS = 10_000  # if no source is faster, deciding every second would only repeat itself
+_TABLE_STEPS = 3  # how long a model of a table keeps a reading when it runs on a node
+_USUAL_RANGE = 1 << 15  # counts for the usual range of a plain value; 32 times as much still fits
+
+
+@dataclass(frozen=True)
+class Layout:
+    timed: bool
+    period_ms: int
+    fields: list[dict[str, Any]]  # the "sources" of a model
+
+    def sources(self) -> list[Source]:
+        return [Source(fields, self.period_ms) for fields in self.fields]
+
+
+def plan_layout(recordings: Sequence[Recording]) -> Layout:
+    first = recordings[0]
+    timed = first.time_ms is not None
+    for recording in recordings:
+        if (recording.time_ms is not None) != timed:
+            series, table = (first, recording) if timed else (recording, first)
+            raise InputError(f"there is no column time, but {series.name} has one", table.name)
+        try:
+            group_columns(recording.columns, timed)
+        except InputError as error:
+            raise InputError(str(error), recording.name) from error
+    names = list(dict.fromkeys(name for recording in recordings for name in recording.columns))
+    found = group_columns(names, timed)
+    if not found:
+        raise InputError("there is no column of motion, heart rate, RSSI or other numbers", first.name)
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"the recordings have {len(names)} columns between them; the limit is {MAX_COLUMNS}")
+
+    anchors = [columns[0] for _, kind, columns in found if kind == "rssi"]
+    anchor_interval = _interval_ms(recordings, anchors)  # shared, as a distant anchor is not a slow one
+    intervals = [anchor_interval if kind == "rssi" else _interval_ms(recordings, c) for _, kind, c in found]
+    fastest = min((interval for interval in intervals if interval), default=0)
+    period_ms = min(round(fastest / 1000) * 1000, MAX_PERIOD_MS) if fastest > _SLOW_MS else PERIOD_MS
+
+    fields = []
+    for (name, kind, columns), interval in zip(found, intervals, strict=True):
+        if kind in ("acc", "gyro") and interval <= motion.MAX_STEP_MS:
+            step_ms = max(FASTEST_STEP_MS, round(interval))
+            steps = max(motion.MIN_STEPS, WINDOW_MS // step_ms)
+        else:
+            kind = "values" if kind in ("acc", "gyro") else kind
+            step_ms = period_ms
+            steps = int(np.clip(round(2 * interval / period_ms), 2, 64)) if timed else _TABLE_STEPS
+        units = [(0, SCALES[kind]) if kind in SCALES else _plain_unit(recordings, c) for c in columns]
+        offsets, scales = map(list, zip(*units, strict=True))
+        window = {"step_ms": step_ms, "steps": steps}
+        fields.append(
+            {"name": name, "kind": kind, "columns": columns, "offsets": offsets, "scales": scales} | window
+        )
+    return Layout(timed, period_ms, fields)
+
+
+def _interval_ms(recordings: Sequence[Recording], columns: list[str]) -> float:
+    """The usual time between readings, or 0 if unknown. Rows with one time stamp share the time before it."""
+    intervals = [np.zeros(0)]
+    for recording in recordings:
+        present = [~np.isnan(recording.columns[name]) for name in columns if name in recording.columns]
+        if present and recording.time_ms is not None:
+            stamps, counts = np.unique(recording.time_ms[np.any(present, axis=0)], return_counts=True)
+            intervals.append(np.diff(stamps) / counts[1:])
+    pooled = np.concatenate(intervals)
+    return float(np.median(pooled)) if len(pooled) else 0
+
+
+def _plain_unit(recordings: Sequence[Recording], column: str) -> tuple[float, float]:
+    """An offset and a scale that a few wild values cannot spoil."""
+    values = np.concatenate([r.columns[column] for r in recordings if column in r.columns])
+    values = values[~np.isnan(values)].clip(-1e30, 1e30)
+    if not len(values):
+        return 0, 1
+    lowest, low, middle, high, highest = np.percentile(values, [0, 2, 50, 98, 100], method="nearest")
+    extent = max(high - low or highest - lowest or 1, 1e-30)
+    return float(middle), float(f"{_USUAL_RANGE / extent:.3g}")

@@ -1,0 +1,43 @@
+"""Models as JSON files."""
+
+import json
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any, TextIO
+
+from beliefcore.fields import ModelError
+from beliefcore.model import Model
+from beliefhost.errors import InputError
+
+MAX_BYTES = 64 << 20
+# A list of numbers as `json` indents it. A string holds no line break, so this never matches within one.
+_NUMBER_LIST = re.compile(r"\[\n[-+.e\d,\s]+\]")
+
+
+class StoredModel(Model):
+    """A model that keeps the document it was built from, which a board has no room for."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        super().__init__(document)
+        self.document = document
+
+    def write(self, stream: TextIO) -> None:
+        text = json.dumps(self.document, indent=1, ensure_ascii=False)
+        stream.write(_NUMBER_LIST.sub(lambda numbers: "".join(numbers[0].split()), text) + "\n")
+
+
+def load_model(path: str | PathLike[str]) -> StoredModel:
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"this is not a beliefnode model: it is over {MAX_BYTES >> 20} MB", path)
+    try:
+        return StoredModel(json.loads(content))
+    except ModelError as error:
+        raise InputError(str(error), path) from error
+    except json.JSONDecodeError as error:
+        cause = f"this is not a model, or it is damaged: bad JSON at character {error.colno} ({error.msg})"
+        raise InputError(cause, path, error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError("this is not a model, or it is damaged: it is not JSON text", path) from error

@@ -1,0 +1,73 @@
+"""Labelled windows, as the node would see them."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefcore.signals import motion
+from beliefhost.features import each_window
+from beliefhost.layout import Layout
+from beliefhost.progress import progress
+from beliefhost.recording.data import Integers, Recording, Texts
+from beliefhost.truth import Truth
+
+Features = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class SourceExamples:
+    """One source's part of each example."""
+
+    usable: Mask  # it was heard and, for motion, its window was full
+    features: Features
+    samples: NDArray[np.int16] | None  # for motion, shaped (example, step, axis)
+
+
+@dataclass(frozen=True)
+class Examples:
+    labels: Texts
+    settled: Mask  # the label had held for the whole window
+    recording: Integers  # the index of the recording that it came from
+    row: Integers  # and of the last row in it
+    sources: list[SourceExamples]
+
+
+def collect(layout: Layout, recordings: Sequence[Recording]) -> Examples:
+    sources = layout.sources()
+    samples = {i: array("i") for i, source in enumerate(sources) if source.module == motion.__name__}
+    features, usable, origins, labels = array("i"), [], [], []
+    for index, recording in enumerate(progress(recordings, "Computing features", "recordings")):
+        truth = Truth(recording)
+        for count, (batch, windows) in enumerate(each_window(sources, layout.period_ms, [recording])):
+            row, label, settled = truth.of(count, batch.elapsed_at(windows.time_ms))
+            if not label or not any(windows.heard):
+                continue
+            heard = windows.heard.copy()
+            for i, kept in samples.items():
+                signal = windows.signals[i]
+                assert isinstance(signal, motion.Signal)
+                window = signal.window()
+                heard[i] &= window is not None
+                kept.extend(window or [0] * (3 * sources[i].steps))
+            features.extend(windows.features)
+            usable.append(heard)
+            origins.append((settled, index, row))
+            labels.append(label)
+
+    ends = np.cumsum([source.feature_count for source in sources])
+    by_source = np.split(np.array(features, np.int32).reshape(-1, ends[-1]), ends[:-1], axis=1)
+    usable_by_source = np.array(usable, bool).reshape(-1, len(sources)).T
+    parts = [
+        SourceExamples(
+            usable_by_source[i],
+            by_source[i],
+            np.array(samples.pop(i), np.int16).reshape(-1, source.steps, 3) if i in samples else None,
+        )
+        for i, source in enumerate(sources)
+    ]
+    was_settled, indices, rows = np.array(origins, np.int64).reshape(-1, 3).T
+    return Examples(np.array(labels, object), was_settled.astype(bool), indices, rows, parts)

@@ -1,0 +1,66 @@
+"""The form of a model that a board loads: a line of JSON, then the weights as bytes, each with a CRC-32.
+
+As JSON numbers, the weights would need several times their own size in heap while they are parsed.
+"""
+
+import json
+from binascii import crc32
+
+from beliefcore.fields import ModelError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from io import BufferedIOBase
+    from typing import Any
+
+    from beliefcore.fields import Fields
+
+
+def _with_weights(node: "Any", convert: "Callable[[Any], Any]") -> "Any":
+    """A copy of a document in which everything called "weights" is converted, always in the same order."""
+    if isinstance(node, dict):
+        return {
+            k: convert(node[k]) if k == "weights" else _with_weights(node[k], convert) for k in sorted(node)
+        }
+    if isinstance(node, list) and node and isinstance(node[0], dict):
+        return [_with_weights(item, convert) for item in node]
+    return node
+
+
+def pack(document: "Fields") -> bytes:
+    blobs = []
+
+    def move_out(weights: list[int]) -> int:
+        blobs.append(bytes(weights))
+        return len(weights)
+
+    # Raw UTF-8, since MicroPython's parser does not join the two halves of an escaped emoji.
+    header = json.dumps(_with_weights(document, move_out), separators=(",", ":"), ensure_ascii=False).encode()
+    return _checked(header + b"\n") + _checked(b"".join(blobs))
+
+
+def _checked(part: bytes) -> bytes:
+    return part + crc32(part).to_bytes(4, "little")
+
+
+def unpack(stream: "BufferedIOBase") -> "Fields":
+    """The document for `Model`, from a binary stream."""
+    crc = 0
+
+    def verify(crc: int) -> None:
+        if stream.read(4) != crc.to_bytes(4, "little"):
+            raise ModelError("the model is damaged: wrong checksum")
+
+    def read_in(size: int) -> bytearray:
+        nonlocal crc
+        weights = bytearray(size)
+        stream.readinto(weights)
+        crc = crc32(weights, crc)
+        return weights
+
+    header = stream.readline()
+    verify(crc32(header))
+    document: Fields = _with_weights(json.loads(header), read_in)
+    verify(crc)
+    return document

@@ -1,0 +1,36 @@
+"""What the node reports once a period."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from beliefcore.evidence.mass import Mass
+
+SURE_BELIEF = 0.8
+NO_PREFERENCE = 0.01  # pignistic probabilities this close to even are total ignorance
+
+
+class Decision:
+    """`best` is the index of the most probable class, or None under total ignorance.
+
+    `belief` and `plausibility` are that class's. `mass` is the belief function that they come from, `conflict`
+    is how far the sources contradict each other now, and `trust` has a number from 0 to 1 per source.
+    """
+
+    def __init__(self, time_ms: int, mass: "Mass", conflict: float, trust: list[float]) -> None:
+        self.time_ms = time_ms
+        self.mass = mass
+        self.conflict = conflict
+        self.trust = trust
+        self.best: int | None = None
+        self.belief = 0.0
+        self.plausibility = 1.0
+        chances = mass.pignistic()
+        top = max(chances)
+        if top - min(chances) > NO_PREFERENCE * top:
+            self.best = best = chances.index(top)
+            self.belief = mass.belief(1 << best)
+            self.plausibility = mass.plausibility(1 << best)
+        self.sure = self.belief >= SURE_BELIEF
+
+    @property
+    def label(self) -> "str | None":
+        return None if self.best is None else self.mass.frame.names[self.best]

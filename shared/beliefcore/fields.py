@@ -1,0 +1,54 @@
+"""Checked access to the parts of a model. Kernels check no bounds, so nothing reaches them unchecked."""
+
+from array import array
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any, TypeAlias
+
+    Fields: TypeAlias = dict[str, Any]
+
+
+class ModelError(ValueError):
+    """A model that is damaged, or made for a newer release."""
+
+
+def require(holds: object, key: str) -> None:
+    if not holds:
+        raise ModelError(f"the model is damaged: bad or missing '{key}'")
+
+
+def field(fields: "Fields", key: str, kind: "Any") -> "Any":
+    require(isinstance(fields, dict) and isinstance(fields.get(key), kind), key)
+    return fields[key]
+
+
+def number(fields: "Fields", key: str, low: float, high: float, kind: "Any" = int) -> "Any":
+    value = field(fields, key, kind)
+    require(low <= value <= high, key)
+    return value
+
+
+def choice(fields: "Fields", key: str, choices: "Collection[str]") -> str:
+    value: str = field(fields, key, str)
+    if value not in choices:
+        raise ModelError(f"unknown {key} '{value}': the model is damaged, or needs a newer beliefnode")
+    return value
+
+
+def items(fields: "Fields", key: str, kind: "Any", least: int, most: int) -> "list[Any]":
+    values: list[Any] = field(fields, key, list)
+    require(least <= len(values) <= most and all(isinstance(value, kind) for value in values), key)
+    return values
+
+
+def integers(fields: "Fields", key: str, count: int, low: int, high: int) -> "array[int]":
+    values = items(fields, key, int, count, count)
+    require(low <= min(values) and max(values) <= high, key)
+    return array("i", values)
+
+
+def load(module: str, name: str) -> "Any":
+    """Import on demand, so that a node holds only the code that its model uses."""
+    return getattr(__import__(module, None, None, [name]), name)

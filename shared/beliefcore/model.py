@@ -1,0 +1,47 @@
+"""A trained model, checked and ready to run. It is built from data alone, and holds no running state."""
+
+from beliefcore.evidence.frame import Frame
+from beliefcore.fields import ModelError, choice, field, items, number, require
+from beliefcore.signals.source import MAX_COLUMNS, Source
+from beliefcore.sources.group import Group
+from beliefcore.tracking.filters import FILTERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from beliefcore.fields import Fields
+
+FORMAT = "beliefnode-model"
+VERSION = 1
+MAX_CLASSES = 256
+MAX_PERIOD_MS = 3_600_000
+
+
+class Model:
+    def __init__(self, document: "Fields") -> None:
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise ModelError("this is not a beliefnode model")
+        version = number(document, "version", 1, 1 << 29)
+        if version > VERSION:
+            raise ModelError(
+                f"the model has format version {version}, but this beliefnode reads {VERSION}: upgrade"
+            )
+        classes = items(document, "classes", str, 2, MAX_CLASSES)
+        require(len(set(classes)) == len(classes), "classes")
+        self.frame = Frame(classes)
+        self.period_ms: int = number(document, "period_ms", 1, MAX_PERIOD_MS)
+        self.timed: bool = field(document, "timed", bool)  # trained on a series in time, not on a table
+        self.rule = "dempster"
+        self.filter = choice(document, "filter", FILTERS)
+        self.sources = [Source(s, self.period_ms) for s in items(document, "sources", dict, 1, MAX_COLUMNS)]
+        require(sum([len(source.columns) for source in self.sources]) <= MAX_COLUMNS, "columns")
+        require(len({source.name for source in self.sources}) == len(self.sources), "name")
+        self.groups = [
+            Group(g, self.frame, self.sources) for g in items(document, "groups", dict, 1, MAX_COLUMNS)
+        ]
+        members = sorted([member for group in self.groups for member in group.members])
+        require(members == list(range(len(self.sources))), "groups")
+
+    def modules(self) -> list[str]:
+        """The core's modules that this model imports on demand."""
+        names = {source.module for source in self.sources} | {group.module for group in self.groups}
+        return sorted(names | {FILTERS[self.filter][0]})

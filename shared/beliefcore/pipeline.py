@@ -1,0 +1,73 @@
+"""From time-stamped samples to decisions: the one chain that boards and the simulator both run.
+
+samples -> signals -> sources -> evidence -> tracking -> decision
+"""
+
+from beliefcore.decision import Decision
+from beliefcore.evidence.dempster import dempster_with_conflict
+from beliefcore.evidence.mass import Mass, TotalConflict
+from beliefcore.fields import load
+from beliefcore.signals.windows import Windows
+from beliefcore.tracking.filters import FILTERS
+from beliefcore.tracking.trust import Trust
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from beliefcore.model import Model
+    from beliefcore.signals.block import Block
+
+_FILTER_STEP_MS = 1000  # whatever the period, so that a model of slow sensors forgets as slowly
+
+
+class Pipeline:
+    """Decides once per period of the model, counted from the tick `start_ms`.
+
+    With `independent`, as for the rows of a table, each period is decided alone.
+    """
+
+    def __init__(self, model: "Model", start_ms: int, independent: bool = False) -> None:
+        self.model = model
+        self.windows = Windows(model.sources, model.period_ms, start_ms, independent)
+        self.features = self.windows.features  # of the last decision
+        self._trust = [Trust() for _ in model.groups]
+        self._filter = None if independent else load(*FILTERS[model.filter])(model.frame)
+
+    def step(self, blocks: "list[Block]", now_ms: int) -> "Decision | None":
+        """Take samples from one block per source, and return the next decision if it is due by `now_ms`.
+
+        Call it until it returns None. Every sample up to `now_ms` must have been offered by then; later ones
+        may stay in their blocks. It allocates nothing unless it decides.
+        """
+        if not self.windows.step(blocks, now_ms):
+            return None
+        masses, trust = self._testimony()
+        evidence, conflict = self._combine(masses)
+        if self._filter:
+            self._filter.predict(_FILTER_STEP_MS)
+            if evidence:
+                self._filter.update(evidence)
+            evidence = self._filter.mass
+        return Decision(self.windows.time_ms, evidence or Mass.vacuous(self.model.frame), conflict, trust)
+
+    def _testimony(self) -> tuple[list[Mass], list[float]]:
+        """The discounted mass of each group that is not silent, and the trust in each source."""
+        heard = self.windows.heard
+        masses = []
+        trust = [0.0] * len(heard)
+        for group, memory in zip(self.model.groups, self._trust):
+            speaking = [i for i in group.members if heard[i]]
+            if speaking:
+                mass, health = group.judge.judge(self.features)
+                level = memory.update(health) if self._filter else health
+                masses.append(mass.discount(reliability=group.reliability * level))
+                for i in speaking:
+                    trust[i] = level
+        return masses, trust
+
+    def _combine(self, masses: list[Mass]) -> "tuple[Mass | None, float]":
+        if not masses:
+            return None, 0.0
+        try:
+            return dempster_with_conflict(masses)
+        except TotalConflict:
+            return None, 1.0

@@ -1,0 +1,1 @@
+"""From time-stamped samples to integer features. Nothing here allocates per sample."""

@@ -1,0 +1,46 @@
+"""A source: what can fail by itself, with the columns that it reads and their integer units."""
+
+from beliefcore.fields import choice, field, items, load, number, require
+from beliefcore.viper import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from typing import Protocol
+
+    from beliefcore.fields import Fields
+    from beliefcore.signals.block import Block
+
+    class Signal(Protocol):
+        """What the `Signal(source, steps)` class of each module in KINDS does."""
+
+        def take(self, block: Block, due_ms: int) -> None:
+            """Take the block's samples up to and including `due_ms`."""
+
+        def close(self, due_ms: int, features: array[int], at: int) -> bool:
+            """End a period: write the window's features, and return False if the source is silent."""
+
+
+MAX_COLUMNS = const(1024)
+_MOTION = "beliefcore.signals.motion"
+_LEVEL = "beliefcore.signals.level"
+KINDS = {"acc": _MOTION, "gyro": _MOTION, "hr": _LEVEL, "rssi": _LEVEL, "values": _LEVEL}
+
+
+class Source:
+    """A reading x of column i is fed as the integer nearest to `(x - offsets[i]) * scales[i]`."""
+
+    def __init__(self, fields: "Fields", period_ms: int) -> None:
+        self.name: str = field(fields, "name", str)
+        self.kind = choice(fields, "kind", KINDS)
+        self.columns: list[str] = items(fields, "columns", str, 1, MAX_COLUMNS)
+        width = len(self.columns)
+        self.offsets: list[float] = items(fields, "offsets", (int, float), width, width)
+        self.scales: list[float] = items(fields, "scales", (int, float), width, width)
+        require(all(abs(offset) < 1e38 for offset in self.offsets), "offsets")
+        require(all(0 < scale < 1e38 for scale in self.scales), "scales")
+        self.module = KINDS[self.kind]
+        self.step_ms: int = number(fields, "step_ms", 1, 86_400_000)  # the window moves on by this much
+        self.steps: int = number(fields, "steps", 1, 64)  # and is this many steps long
+        require(self.step_ms * self.steps < 1 << 28, "steps")  # well within the range of ticks
+        self.feature_count: int = load(self.module, "check")(self, period_ms)

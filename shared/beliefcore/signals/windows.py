@@ -1,0 +1,75 @@
+"""The clock of the pipeline: cuts the samples of all sources into one row of features per period."""
+
+from beliefcore import ticks
+from beliefcore.fields import load
+from beliefcore.signals.block import zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from beliefcore.signals.block import Block
+    from beliefcore.signals.source import Signal, Source
+
+_FORGETTING_PERIODS = 60  # after which every filter has let go
+
+
+def quiet_periods(sources: "list[Source]", period_ms: int) -> int:
+    """After this many periods without a sample, more silence changes nothing."""
+    return max([source.step_ms * source.steps for source in sources]) // period_ms + _FORGETTING_PERIODS
+
+
+class Windows:
+    """Windows end on whole periods from `start_ms`, and hold the samples up to and including that moment.
+
+    With `independent`, as for the rows of a table, a window holds one period and nothing from before it.
+    """
+
+    def __init__(
+        self, sources: "list[Source]", period_ms: int, start_ms: int, independent: bool = False
+    ) -> None:
+        self.signals: list[Signal] = []
+        self.starts = [0]  # where each source's features begin, and where the last ends
+        for source in sources:
+            if independent and source.step_ms != period_ms:
+                raise ValueError(f"{source.name} needs a series of samples, not independent rows")
+            self.signals.append(load(source.module, "Signal")(source, 1 if independent else source.steps))
+            self.starts.append(self.starts[-1] + source.feature_count)
+        self.features = zeros(self.starts[-1])
+        self.heard = [False] * len(sources)
+        self.time_ms = start_ms  # when the last window ended
+        self.due_ms = ticks.add(start_ms, period_ms)  # and when the next will
+        self._period_ms = period_ms
+        self._quiet_periods = quiet_periods(sources, period_ms)
+        self._idle_periods = 0
+
+    def step(self, blocks: "list[Block]", now_ms: int) -> bool:
+        """Take the samples up to `due_ms`. If that moment has come, end the window and return True."""
+        signals = self.signals
+        if self._idle_periods > self._quiet_periods:
+            self._skip_silence(blocks, now_ms)
+        due_ms = self.due_ms
+        for i in range(len(signals)):
+            block = blocks[i]
+            start = block.start
+            if start < block.end:
+                signals[i].take(block, due_ms)
+                if block.start > start:
+                    self._idle_periods = 0
+        if ticks.diff(now_ms, due_ms) < 0:
+            return False
+        for i in range(len(signals)):
+            self.heard[i] = signals[i].close(due_ms, self.features, self.starts[i])
+        if self._idle_periods <= self._quiet_periods:
+            self._idle_periods += 1
+        self.time_ms = due_ms
+        self.due_ms = ticks.add(due_ms, self._period_ms)
+        return True
+
+    def _skip_silence(self, blocks: "list[Block]", now_ms: int) -> None:
+        """Jump over a long gap once all is forgotten. A caller who keeps up still gets every window."""
+        ahead_ms = ticks.diff(now_ms, self.due_ms)
+        for block in blocks:
+            if block.start < block.end:
+                ahead_ms = min(ahead_ms, ticks.diff(block.times[block.start], self.due_ms))
+        periods = ahead_ms // self._period_ms
+        if periods > _FORGETTING_PERIODS:
+            self.due_ms = ticks.add(self.due_ms, periods * self._period_ms)

@@ -1,0 +1,1 @@
+"""From a source's features to a mass function."""

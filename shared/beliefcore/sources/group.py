@@ -1,0 +1,46 @@
+"""One or more sources that are judged together, such as an accelerometer, or all RSSI anchors."""
+
+from beliefcore.fields import choice, field, integers, items, load, number, require
+from beliefcore.signals.block import zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from typing import Protocol
+
+    from beliefcore.evidence.frame import Frame
+    from beliefcore.evidence.mass import Mass
+    from beliefcore.fields import Fields
+    from beliefcore.signals.source import Source
+
+    class Judge(Protocol):
+        """What the `Judge(fields, frame, inputs)` class of each module in METHODS does."""
+
+        def judge(self, features: array[int]) -> tuple[Mass, float]:
+            """What the features at `inputs` say if the signal is healthy, and the probability that it is."""
+
+
+METHODS = {"network": "beliefcore.sources.network"}
+
+
+class Group:
+    def __init__(self, fields: "Fields", frame: "Frame", sources: "list[Source]") -> None:
+        self.name: str = field(fields, "name", str)
+        count = len(items(fields, "sources", int, 1, len(sources)))
+        self.members = integers(fields, "sources", count, 0, len(sources) - 1)
+        require(len(set(self.members)) == count, "sources")
+        self.reliability: float = number(fields, "reliability", 0, 1, (int, float))
+
+        # `inputs` counts through the members' features; the judge needs places in the row of all features.
+        places = zeros(0)
+        for member in self.members:
+            start = sum([source.feature_count for source in sources[:member]])
+            for place in range(start, start + sources[member].feature_count):
+                places.append(place)
+        count = len(items(fields, "inputs", int, 1, len(places)))
+        inputs = integers(fields, "inputs", count, 0, len(places) - 1)
+        for i in range(count):
+            inputs[i] = places[inputs[i]]
+
+        self.module = METHODS[choice(fields, "method", METHODS)]
+        self.judge: Judge = load(self.module, "Judge")(fields, frame, inputs)
