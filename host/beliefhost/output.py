@@ -49,12 +49,17 @@ def open_output(path: AnyPath | None, inputs: Iterable[AnyPath] = ()) -> Iterato
     regular = existing is None or stat.S_ISREG(existing.st_mode)
     if existing and regular:
         _refuse_inputs(name, existing, inputs)
-    # Replacing what /dev/stdout leads to would cut the shell's redirection off.
-    if regular and not (existing and any(_is_open_as(existing, descriptor) for descriptor in (1, 2))):
+    # What /dev/stdout leads to is written through the shell's own descriptor, so that redirections hold.
+    shared = next((fd for fd in (1, 2) if existing and _is_open_as(existing, fd)), None)
+    if regular and shared is None:
         with _replace(name, existing) as file, _encode(file, name) as stream:
             yield stream
     else:
-        with open(name, "ab") as device, _encode(device, name) as text, _spool(text) as stream:
+        with (
+            open(shared or name, "wb", closefd=shared is None) as device,
+            _encode(device, name) as text,
+            _spool(text) as stream,
+        ):
             yield stream
 
 

@@ -1,22 +1,23 @@
 """A simulated person who wears an accelerometer, a gyro and a heart-rate strap, in a flat with three beacons.
 
-No sensor tells the whole story. Sitting and standing differ mostly in posture, walking and cycling cost
-about the same effort, the pulse lags, and an activity is usually, but not always, done in its own room.
+No sensor tells the whole story. Sitting and standing differ mostly in posture, walking and cycling shake
+the body alike, the pulse lags, and an activity is usually, but not always, done in its own room.
 """
 
 import numpy as np
 
+from beliefhost.errors import InputError
 from beliefhost.recording.data import Floats, Integers, Recording
 from beliefhost.recording.names import AXES, GRAVITY
 
 RATE_HZ = 50
 # Steps a second, bounce (m/s2), swing (rad/s), forward lean (rad), share of the pulse's reserve, usual room
 ACTIVITIES = {
-    "sitting": (0.3, 0.03, 0.02, -0.35, 0.00, 0),
-    "standing": (0.5, 0.08, 0.09, 0.00, 0.12, 1),
-    "walking": (1.8, 2.20, 0.70, 0.08, 0.32, 0),
-    "cycling": (2.4, 1.00, 0.35, 0.45, 0.50, 2),
-    "running": (2.7, 6.00, 1.40, 0.20, 0.80, 2),
+    "sitting": (0.4, 0.05, 0.035, -0.22, 0.00, 0),
+    "standing": (0.4, 0.06, 0.07, 0.00, 0.14, 1),
+    "walking": (1.9, 2.00, 0.70, 0.10, 0.32, 0),
+    "cycling": (2.3, 1.30, 0.40, 0.30, 0.55, 2),
+    "running": (2.7, 6.00, 1.40, 0.20, 0.82, 2),
 }
 ROOMS = {
     "lounge": (0.0, 0.0),
@@ -25,13 +26,16 @@ ROOMS = {
 }  # each has a beacon at this place (m)
 
 _BOUT_S = (20, 40)
-_USUAL_ROOM_SHARE = 0.75
+_LONGEST_WAIT_S = 180  # for an activity to come round again
+_USUAL_ROOM_SHARE = 0.8
 _PACKET_ROWS = 12  # about 4 packets a second from each beacon
-_PULSE_LAG_S = 8
+_PULSE_LAG_S = 6
 
 
 def simulate(seed: int, seconds: int) -> Recording:
     """A labelled recording. The seed picks both the person and what they do."""
+    if seed < 0 or seconds < 1:
+        raise InputError("a simulation needs a seed of 0 or more, and at least 1 second")
     rng = np.random.default_rng(seed)
     rows = seconds * RATE_HZ
     activity, bout = _schedule(rng, rows)
@@ -45,7 +49,7 @@ def simulate(seed: int, seconds: int) -> Recording:
         rng, rows, 100
     )
     columns = _motion(
-        rng, varied(cadence, 0.05, 0.05), varied(bounce, 0.12, 0.15), varied(swing, 0.1, 0.15), pitch
+        rng, varied(cadence, 0.05, 0.05), varied(bounce, 0.12, 0.15), varied(swing, 0.1, 0.2), pitch
     )
     columns["hr"] = _pulse(rng, varied(effort, 0.08, 0.08))
     columns |= _beacons(rng, usual_room.astype(np.int64), bout)
@@ -57,15 +61,18 @@ def simulate(seed: int, seconds: int) -> Recording:
 
 
 def _schedule(rng: np.random.Generator, rows: int) -> tuple[Integers, Integers]:
-    """Each bout's activity, and each row's bout. A round holds every activity once, and is over in 200 s."""
+    """Each bout's activity, and each row's bout. Bouts come in shuffled rounds of all activities."""
     count = len(ACTIVITIES)
-    activity = list(rng.permutation(count))
-    while len(activity) * _BOUT_S[0] * RATE_HZ < rows:
-        order = rng.permutation(count)
-        if order[0] != activity[-1]:
+    activity: list[int] = []
+    ends, last_seen = [0], np.zeros(count, np.int64)
+    while ends[-1] * RATE_HZ < rows:
+        order, lengths = rng.permutation(count), rng.integers(*_BOUT_S, count, endpoint=True)
+        stops = ends[-1] + np.cumsum(lengths)
+        if activity[-1:] != [order[0]] and (stops - lengths - last_seen[order]).max() <= _LONGEST_WAIT_S:
             activity.extend(order)
-    ends = np.cumsum(rng.integers(*_BOUT_S, len(activity), endpoint=True)) * RATE_HZ
-    return np.array(activity), np.searchsorted(ends, np.arange(rows), side="right")
+            ends.extend(stops)
+            last_seen[order] = stops
+    return np.array(activity), np.searchsorted(ends[1:], np.arange(rows) // RATE_HZ, side="right")
 
 
 def _ease(values: Floats, lag: int) -> Floats:

@@ -1,7 +1,7 @@
 """Recordings: finding, reading and writing them.
 
-A file goes through `rows` (text to blocks of rows), `names` (what each column is), `numbers` and `times`
-(cells to values) and `plausible` (do the units look right?), and `reader` joins these steps.
+A file goes through `header` and `rows` (text to blocks of rows), `names` and `layout` (what each column is),
+`cells` and `times` (cells to values) and `plausible` (do the units look right?). `reader` joins these steps.
 """
 
 from importlib import import_module

@@ -23,6 +23,7 @@ UNITS: dict[str, dict[str, tuple[str, float]]] = {
         "ns": ("ns|nanos|nanoseconds?", 1e-9),
         "min": ("mins?|minutes?", 60),
         "h": ("h|hours?", 3600),
+        "days": ("d|days?", 86400),
     },
     "acc": {"m/s2": ("ms2|mss|mps2|msec2", 1), "g": ("gs?", GRAVITY), "mg": ("mg|millig", GRAVITY / 1000)},
     "gyro": {

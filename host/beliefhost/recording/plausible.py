@@ -15,51 +15,55 @@ from beliefhost.recording.names import AXES, MOTION, UNITS, Column
 
 log = logging.getLogger(__name__)
 
-_MIN_READINGS, _MAX_READINGS = 25, 4096
-_FASTEST_GYRO = 40  # rad/s; common gyros end at 35 (2000 deg/s)
+_RUN, _MAX_RUNS = 25, 1024
+_FASTEST_GYRO = 50  # rad/s; common gyros end at 35 (2000 deg/s)
 _STRONGEST_ACC = 200  # m/s2; common accelerometers end at 157 (16 g)
 
 
 class _Sample:
-    """A bounded, even sample of one sensor's readings, each beside the one before it."""
+    """A bounded, even sample of one sensor's readings, in runs shaped (run, reading, axis)."""
 
     def __init__(self) -> None:
-        self._pairs = np.empty((0, 2, 3))
-        self._last = np.empty((0, 3))
+        self._runs = np.empty((0, _RUN, 3))
+        self._rest = np.empty((0, 3))
         self._seen, self._stride = 0, 1
 
     def add(self, axes: list[Floats]) -> None:
         readings = np.column_stack(axes)
-        whole = ~np.isnan(axes[0] + axes[1] + axes[2])
-        readings = np.concatenate([self._last, readings if whole.all() else readings[whole]])
-        picked = np.arange(-self._seen % self._stride, len(readings) - 1, self._stride)
-        self._pairs = np.concatenate([self._pairs, readings[np.column_stack([picked, picked + 1])]])
-        self._seen += max(len(readings) - 1, 0)
-        self._last = readings[-1:].copy()
-        while len(self._pairs) > _MAX_READINGS:
-            self._pairs, self._stride = self._pairs[::2], self._stride * 2
+        gaps = np.isnan(axes[0]) | np.isnan(axes[1]) | np.isnan(axes[2])
+        readings = np.concatenate([self._rest, readings[~gaps] if gaps.any() else readings])
+        count = len(readings) // _RUN
+        runs, self._rest = readings[: count * _RUN].reshape(count, _RUN, 3), readings[count * _RUN :]
+        self._runs = np.concatenate([self._runs, runs[-self._seen % self._stride :: self._stride]])
+        self._seen += count
+        while len(self._runs) > _MAX_RUNS:
+            self._runs, self._stride = self._runs[::2], self._stride * 2
 
     def lively(self) -> Floats:
-        """The pairs whose largest axis changed."""
-        peaks = np.abs(self._pairs).max(axis=2)
-        pairs: Floats = self._pairs[peaks[:, 0] != peaks[:, 1]]
-        return np.clip(pairs, -1e9, 1e9)
+        """The runs that are neither stuck nor held at the end of the range."""
+        runs = np.clip(self._runs, -1e9, 1e9)
+        peaks = np.abs(runs).max(axis=2)
+        saturated = (peaks == peaks.max(initial=0)).mean(axis=1) > 0.5
+        lively: Floats = runs[np.ptp(runs, axis=1).any(axis=1) & ~saturated]
+        return lively
 
 
-def _acc_unit(pairs: Floats) -> str | None:
-    readings = pairs[:, 1]
-    low, middle, high, top = np.quantile(np.linalg.norm(readings, axis=1), [0.1, 0.5, 0.9, 0.99])
-    if np.linalg.norm(readings.mean(axis=0)) < 0.2 * middle:
+def _acc_unit(runs: Floats) -> str | None:
+    gravity = np.linalg.norm(runs.mean(axis=1), axis=1)  # movement and noise cancel out in a run's mean
+    middle = np.median(gravity)
+    if middle < 0.5 * np.median(np.linalg.norm(runs, axis=2)):
         return None  # no gravity to measure by
     for unit, one_g in (("g", 1), ("mg", 1000)):
-        if low < 1.08 * one_g and high > 0.92 * one_g and 0.8 < middle / one_g < 1.8 and top < 8 * one_g:
+        near = (gravity > 0.8 * one_g) & (gravity < 1.12 * one_g)
+        if near.mean() > 0.15 and 0.6 < middle / one_g < 1.6 and np.quantile(gravity, 0.98) < 6 * one_g:
             return unit
-    return "raw counts" if low > _STRONGEST_ACC else None
+    return "raw counts" if np.quantile(gravity, 0.1) > _STRONGEST_ACC else None
 
 
-def _gyro_unit(pairs: Floats) -> str | None:
-    before, after = (pairs - np.median(pairs[:, 1], axis=0)).transpose(1, 0, 2)
-    fast = np.abs(after).max(axis=1) > _FASTEST_GYRO
+def _gyro_unit(runs: Floats) -> str | None:
+    turning = runs - np.median(runs, axis=(0, 1))
+    before, after = turning[:, :-1], turning[:, 1:]
+    fast = np.minimum(np.abs(after), np.abs(runs[:, 1:])).max(axis=2) > _FASTEST_GYRO
     # Real turning carries on from one reading to the next; noise and spikes do not.
     smooth = (before[fast] * after[fast]).sum() > 0.5 * (after[fast] ** 2).sum()
     return "deg/s" if fast.mean() > 0.01 and fast.sum() >= 10 and smooth else None
@@ -83,7 +87,7 @@ class UnitCheck:
         """Refuse if most sensors of a kind look wrong. One among several may just have the wrong gain."""
         for kind, guess in (("acc", _acc_unit), ("gyro", _gyro_unit)):
             lively = {source: s.lively() for source, s in self._samples.items() if source.endswith(kind)}
-            units = {source: guess(pairs) for source, pairs in lively.items() if len(pairs) >= _MIN_READINGS}
+            units = {source: guess(runs) for source, runs in lively.items() if len(runs)}
             wrong = {source: unit for source, unit in units.items() if unit}
             if not wrong:
                 continue

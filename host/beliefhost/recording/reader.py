@@ -15,7 +15,7 @@ from beliefhost.recording.cells import Cells, decimal_mark, looks_numeric
 from beliefhost.recording.data import Floats, Recording, Texts, join_chunks
 from beliefhost.recording.find import AnyPath, find_recordings
 from beliefhost.recording.layout import Layout
-from beliefhost.recording.names import MOTION, ROLES, SENSORS, describe, slug
+from beliefhost.recording.names import MOTION, describe, slug
 from beliefhost.recording.plausible import UnitCheck
 from beliefhost.recording.rows import Block, Rows, open_text
 from beliefhost.recording.times import Clock
@@ -78,7 +78,7 @@ class _File:
 
     def chunks(self, chars: int) -> Iterator[Recording]:
         with open_text(self._path) as stream:
-            rows = Rows(self._path, stream, cache(self._is_known))
+            rows = Rows(self._path, stream, cache(lambda cell: describe(cell, self._renames)))
             layout = self._layout = Layout(
                 self._path, rows.header_line, rows.header, self._wanted, self._renames
             )
@@ -94,6 +94,9 @@ class _File:
                 values = {name: self._readings(cells, name) for name in layout.inputs}
                 if names is None:
                     names = [name for name in values if name not in self._notes]
+                    if not names and not layout.roles:
+                        needed = ", ".join(list(self._wanted or ())[:5]) or "hr, acc_x"
+                        raise InputError(f"no column of readings, such as {needed}", self._path)
                 units.add(values)
                 yield from self._split(cells, {name: values[name] for name in names})
                 self._row_count += len(cells)
@@ -112,10 +115,6 @@ class _File:
                     unfit.add(name)
         return unfit
 
-    def _is_known(self, cell: str) -> bool:
-        column = describe(cell, self._renames)
-        return column.kind in ROLES or column.kind in SENSORS or column.name in (self._wanted or ())
-
     def _learn_habits(self, rows: Rows, first: Block) -> tuple[str, list[int], list[int]]:
         """The decimal mark, and the positions to parse as numbers and as text."""
         layout = self._layout
@@ -124,8 +123,7 @@ class _File:
         if "time" in layout.roles:
             position = layout.roles["time"]
             cell = Cells(self._path, rows, first, ".", (), [position]).texts(position)[0]
-            has_motion = any(column.kind in (*MOTION, "ppg") for column in layout.columns)
-            self._clock = Clock(layout.columns[position], position, cell, has_motion)
+            self._clock = Clock(layout.columns[position], position, cell)
             (textual if self._clock.written_out else numeric).append(position)
         return decimal_mark(self._path, rows, first, numeric), numeric, textual
 
@@ -162,7 +160,8 @@ class _File:
         if self._clock is None:
             yield Recording(self._path, None, 0.0, values, labels, subjects, self._row_count > 0)
             return
-        seconds = self._clock.seconds(cells)
+        kinds = {self._layout.columns[self._layout.inputs[name]].kind for name in self._numeric}
+        seconds = self._clock.seconds(cells, has_motion=not kinds.isdisjoint({*MOTION, "ppg"}))
         changes = [] if subjects is None else (np.flatnonzero(subjects[1:] != subjects[:-1]) + 1).tolist()
         for start, stop in pairwise([0, *changes, len(cells)]):
             subject = "" if subjects is None else subjects[start]

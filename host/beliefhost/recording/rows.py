@@ -5,8 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -16,15 +15,12 @@ import numpy as np
 
 from beliefhost.errors import InputError
 from beliefhost.recording.data import Integers
+from beliefhost.recording.header import Describe, find_header
 
-MAX_COLUMNS = 1024
 MAX_LINE_CHARS = 1 << 20
-MAX_HEADER_LINE = 100
 # A file's habits are learned from its first block, so that block's size does not follow the chunk size.
 FIRST_BLOCK_CHARS = 1 << 17
 
-_DELIMITERS = ",;\t|"
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,:eE+-]*")
 _NEWLINE = ord("\n")
 _NOT_TEXT = "not UTF-8 text; save it as CSV (UTF-8)"
 
@@ -51,21 +47,17 @@ def open_text(path: str) -> Iterator[TextIO]:
 
 
 class Rows:
-    """`is_known` says whether a cell is a column name with a meaning, which tells a header from a title."""
-
-    def __init__(self, path: str, stream: TextIO, is_known: Callable[[str], bool]) -> None:
+    def __init__(self, path: str, stream: TextIO, describe: Describe) -> None:
         self._path, self._stream = path, stream
         self._line = 1  # of the first line not yet handed out
         text = self._read(FIRST_BLOCK_CHARS)
         if not text.strip():
             raise InputError("the file is empty", path)
         lines = text.split("\n")
-        self.header_line, self.delimiter, self.header = self._find_header(lines[:MAX_HEADER_LINE], is_known)
-        if len(self.header) > MAX_COLUMNS:
-            cause = f"{len(self.header)} columns; the limit is {MAX_COLUMNS}"
-            raise InputError(cause, path, self.header_line)
-        self._line = self.header_line + 1
-        self._first = "\n".join(lines[self.header_line :])
+        header = find_header(path, lines, describe)
+        self.header, self.header_line, self.delimiter = header.cells, header.line, header.delimiter
+        self._line = header.last_line + 1
+        self._first = "\n".join(lines[header.last_line :])
 
     def blocks(self, chars: int) -> Iterator[Block]:
         text = self._first or self._read(FIRST_BLOCK_CHARS)
@@ -84,41 +76,11 @@ class Rows:
         if len(rest) == MAX_LINE_CHARS:
             cause = f"the line is longer than the limit of {MAX_LINE_CHARS} characters"
             raise InputError(cause, self._path, self._line + text.count("\n"))
-        text += rest
+        text = (text + rest).replace("\ufeff", "")  # pandas would drop it only at the start of a block
         return text if not text or text.endswith("\n") else text + "\n"
 
-    def _find_header(self, lines: list[str], is_known: Callable[[str], bool]) -> tuple[int, str, list[str]]:
-        """The line and delimiter with the most known names, then the usual width, then the most names."""
-        candidates = []
-        for delimiter in _DELIMITERS:
-            rows = [(n, self._split(line, delimiter, n)) for n, line in enumerate(lines, 1)]
-            rows = [(n, cells) for n, cells in rows if any(cells)]
-            widths = Counter(len(cells) for _, cells in rows)
-            for n, cells in rows:
-                words = [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]
-                has_numbers = len(words) < sum(map(bool, cells))
-                if has_numbers and n > rows[0][0]:
-                    break  # the data has begun
-                if len(cells) == 1 and any(other in cells[0] for other in _DELIMITERS):
-                    continue
-                known = sum(map(is_known, words[:MAX_COLUMNS]))
-                if known or not has_numbers:
-                    fits = widths[len(cells)] == max(widths.values())
-                    candidates.append(((known, fits, len(words), -n), (n, delimiter, cells)))
-        if not candidates:
-            raise InputError("no header; the first row must name the columns", self._path)
-        return max(candidates, key=lambda candidate: candidate[0])[1]
-
-    def _split(self, line: str, delimiter: str, number: int) -> list[str]:
-        try:
-            return [
-                cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
-        except csv.Error as error:
-            raise InputError(f"not CSV: {error}", self._path, number) from error
-
     def _take_regular(self, text: str) -> Block | None:
-        """The quick way, for text with no quotes, no blank rows and the right number of cells on every line."""
+        """The quick way, for text with no quotes, no blank rows and no line of another width."""
         if '"' in text:
             return None
         data, width = text.encode(), len(self.header)
@@ -126,7 +88,10 @@ class Rows:
         ends = np.flatnonzero(codes == _NEWLINE)
         starts = np.concatenate([[0], ends[:-1] + 1])
         delimiters = np.add.reduceat((codes == ord(self.delimiter)).view(np.uint8), starts, dtype=np.uint32)
-        if (delimiters != width - 1).any() or (ends - starts < width).any():
+        if (delimiters != width - 1).any():
+            return None
+        may_be_blank = np.isin(codes[starts], [_NEWLINE, ord(" "), ord(self.delimiter)]).any()
+        if may_be_blank and re.search(f"\n[ {self.delimiter}]*\n", f"\n{text}"):
             return None
         self._line += len(ends)
         return Block(data, np.arange(self._line - len(ends), self._line))
@@ -151,7 +116,8 @@ class Rows:
                 if not "".join(cells).strip() or cells[0].startswith("#"):
                     continue
                 if len(cells) < named or "".join(cells[width:]).strip():
-                    raise InputError(f"{len(cells)} cells, but the header has {width}", self._path, line)
+                    cause = f"the header has {width} cells, but this row has {len(cells)}"
+                    raise InputError(cause, self._path, line)
                 cells = (cells + [""] * width)[:width]
             if any(cells):
                 rows.append(cells)
