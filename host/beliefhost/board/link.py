@@ -37,14 +37,12 @@ def quote(output: bytes) -> str:
 class Link:
     def __init__(self, port: Port, name: str) -> None:
         """Returns once the program on the board answers."""
-        self.resends = 0
         self._port = port
         self._name = name
         self._decoder = frames.Decoder(MAX_REPLY_BYTES)
         self._sequence = 0
         self._heard = b""  # the latest output since the last reply, to show if no more come
         self.request(exchange.OPEN)
-        self.resends = 0  # waiting for the program to start is no fault of the link
 
     def request(self, kind: int, payload: bytes = b"") -> bytes:
         for part_kind, part in exchange.split(kind, payload):
@@ -62,7 +60,6 @@ class Link:
             reply = self._await_reply(time.monotonic() + wait_s)
             if reply is not None:
                 return reply
-            self.resends += 1
             wait_s = min(2 * wait_s, SLOWEST_RESEND_S)
         symptom = f"Its last output was {quote(self._heard)}" if self._heard else "It sent nothing"
         raise InputError(

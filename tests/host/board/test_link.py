@@ -38,6 +38,7 @@ class Channel:
     def __init__(self, damage=lambda data: data):
         self.damage = damage
         self.handled = []
+        self.writes = 0
         self.responder = exchange.Responder(self.handle)
         self.output = b""
 
@@ -48,6 +49,7 @@ class Channel:
         return payload[::-1]
 
     def write(self, data):
+        self.writes += 1
         self.output += self.damage(self.responder.feed(self.damage(data)[:259]))
 
     def read(self, size):
@@ -80,7 +82,7 @@ def test_sequence_numbers_wrap_and_a_clean_link_resends_nothing():
     host = Link(channel, "port")
     for _ in range(600):
         host.request(ECHO, b"same")
-    assert (len(channel.handled), host.resends) == (600, 0)
+    assert (len(channel.handled), channel.writes) == (600, 1 + 600)
 
 
 def test_an_exception_on_the_board_reaches_the_host():

@@ -1,0 +1,80 @@
+"""Stream a recording through a board and compare its decisions with the host's.
+
+The model and its code go to a scratch folder on the board; other files stay as they are, and the board's own
+program is restarted afterwards. The exit status is 1 if any decision differs.
+"""
+
+import argparse
+import dataclasses
+import json
+from typing import TYPE_CHECKING
+
+from beliefhost.errors import InputError
+from beliefhost.recording import add_reading_options
+
+if TYPE_CHECKING:
+    from beliefhost.board.hil import Result
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="model.json")
+    parser.add_argument("recording", metavar="REC", help="a recording, or a table")
+    parser.add_argument(
+        "--port", metavar="P", help="a device or pyserial URL; optional when one board is plugged in"
+    )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="keep a source silent; may be repeated",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of a summary")
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from beliefhost.board import hil
+    from beliefhost.board.connection import connect
+    from beliefhost.board.ports import find_port
+    from beliefhost.model_file import load_model
+    from beliefhost.replay import read_for
+
+    model = load_model(args.model)
+    chunks = read_for(model, args.recording, args.renames, args.without)
+    with connect(args.port or find_port()) as board:
+        result = hil.run(board, model, chunks)
+    if not result.decisions:
+        cause = f"nothing was compared: it ends before the first decision, at {model.period_ms / 1000:g} s"
+        raise InputError(cause, args.recording)
+    print(json.dumps(dataclasses.asdict(result), indent=2) if args.json else _summary(result))
+    return 0 if result.passed else 1
+
+
+def _summary(result: "Result") -> str:
+    from tabulate import tabulate
+
+    if result.passed:
+        verdict = f"PASS: the board made the same {result.decisions} decisions as the host"
+    else:
+        verdict = f"FAIL: {result.mismatches} of {result.decisions} decisions differ. The first:"
+    costs = [
+        ("Computing time", result.us_per_decision, "us per decision"),
+        ("Allocated", result.bytes_per_sample, "bytes per sample"),
+        ("Garbage", result.bytes_per_decision, "bytes per decision"),
+        ("Heap held", result.heap_bytes, "bytes"),
+    ]
+    rows = [
+        (
+            "Features",
+            f"differ in {result.feature_mismatches} decisions" if result.feature_mismatches else "identical",
+        ),
+        ("Largest mass error", f"{result.max_mass_error:.1e}"),
+        *(
+            (name, f"{figure:,.{1 if 0 < figure < 10 else 0}f} {unit}")
+            for name, figure, unit in costs
+            if figure is not None
+        ),
+    ]
+    examples = [f"  {example}" for example in result.first_mismatches]
+    return "\n".join([verdict, *examples, tabulate(rows, tablefmt="plain", disable_numparse=True)])
