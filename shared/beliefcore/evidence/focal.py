@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from beliefcore.evidence.frame import Frame
 
 MAX_DENSE = 9 if SINGLE else 20  # hypotheses in a table of all 2^n sets
-MAX_SETS = 1 << MAX_DENSE  # focal sets in a result
+MAX_SETS = 512 if SINGLE else 131072  # focal sets in a result that is not such a table
 MAX_STEPS = 200_000 if SINGLE else 20_000_000  # products in one step of an operation: a few seconds
 
 

@@ -16,7 +16,7 @@ class Frame:
     """The hypotheses, of which exactly one is true: `Frame(["sit", "walk", "run"])`."""
 
     def __init__(self, names: "Iterable[str]") -> None:
-        self.names = names = tuple(names)
+        names = tuple(names)
         self.size = size = len(names)
         if not 2 <= size <= MAX_SIZE:
             raise ValueError(f"a frame has 2 to {MAX_SIZE} hypotheses, not {size}")
@@ -25,6 +25,7 @@ class Frame:
                 raise ValueError(f"names must be text, not {name!r}: use Frame(map(str, labels))")
             if names.index(name) != i:
                 raise ValueError(f"{name!r} is in the frame twice")
+        self.names = tuple(map(str, names))  # plain text, also from numpy
         self.whole: int = (1 << size) - 1
         self.simple = [1 << i for i in range(size)] + [self.whole]
         self.known: dict[int, list[int]] = {}  # recent results of members()

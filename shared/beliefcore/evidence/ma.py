@@ -28,6 +28,10 @@ def ma(masses: list[Mass], variant: str = "equations") -> Mass:
             row = [1.0] * frame.size
         elif variant == "equations":
             row = squared_discount(row, weight)
+        elif variant == "clarity":
+            # 1 - W straight from the small probabilities: subtracting a W near 1 would lose its digits.
+            unclear = sum([min(p * frame.size, 1.0) for p in sorted(row)[:-1]]) / (frame.size - 1)
+            row = _blend(row, weight, unclear / (frame.size - 1))
         else:
             row = linear_discount(row, weight, frame.size - 1)
         sources[i] = Mass.simple(frame, normalised(row) + [0.0])
@@ -74,12 +78,15 @@ def weight_of(similarity: float, clarity: float, variant: str = "equations") -> 
 
 def squared_discount(row: list[float], weight: float) -> list[float]:
     """W p + (1 - W)^2 (1 - p) (eq. 16), not yet normalised."""
-    return linear_discount(row, weight, 1.0 / (1.0 - weight)) if weight < 1.0 else row
+    return _blend(row, weight, (1.0 - weight) ** 2)
 
 
 def linear_discount(row: list[float], weight: float, divisor: float) -> list[float]:
     """W p + (1 - W) (1 - p) / divisor, which sums to 1 when the divisor is n - 1."""
-    doubt = (1.0 - weight) / divisor
+    return _blend(row, weight, (1.0 - weight) / divisor)
+
+
+def _blend(row: list[float], weight: float, doubt: float) -> list[float]:
     slope = weight - doubt
     return [max(0.0, slope * p + doubt) for p in row]
 

@@ -33,8 +33,12 @@ def parse_set(frame: "Frame", subset: "Any") -> int:
 
 def number(value: "Any", what: str, name: object) -> float:
     """`value` as a finite float of 0 or more, or an error about the `what` of `name`."""
+    if isinstance(value, (str, bytes)):
+        raise ValueError(
+            f"the {what} of {name!r} is the text {value!r}, but must be a number, without quotes"
+        )
     try:
-        result = -1.0 if isinstance(value, (str, bytes, bool)) else float(value)
+        result = -1.0 if isinstance(value, bool) else float(value)
     except (TypeError, OverflowError):
         result = -1.0
     if not (result >= 0.0 and result - result == 0.0):
@@ -96,4 +100,4 @@ def _key(frame: "Frame", mask: int) -> "str | tuple[str, ...]":
     if mask == frame.whole and "*" not in frame.names:
         return "*"
     names = set_names(frame, mask)
-    return str(names[0]) if len(names) == 1 else tuple([str(name) for name in names])
+    return names[0] if len(names) == 1 else names

@@ -3,7 +3,16 @@
 from math import exp
 
 from beliefcore.evidence.dempster import survivors
-from beliefcore.evidence.focal import MAX_STEPS, all_simple, check_limit, common_frame, fold, normalised, pack
+from beliefcore.evidence.focal import (
+    MAX_SETS,
+    MAX_STEPS,
+    all_simple,
+    check_limit,
+    common_frame,
+    fold,
+    normalised,
+    pack,
+)
 from beliefcore.evidence.frame import SINGLE
 from beliefcore.evidence.mass import Mass
 
@@ -66,6 +75,8 @@ def _two_sources(first: list[tuple[int, float]], second: list[tuple[int, float]]
                 share = x * y / (x + y)
                 result[a] += x * share
                 result[b] += y * share
+        if len(result) > MAX_SETS:
+            check_limit(len(result), MAX_SETS, "focal sets")
     return result
 
 

@@ -1,0 +1,56 @@
+"""The manual's examples run, and the public names, their stub and the manual stay in step."""
+
+import ast
+import doctest
+import pkgutil
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import beliefcore as bc
+from beliefcore.evidence import public, rules
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("page", ["library.md", "methods.md"])
+def test_examples(page):
+    text = "\n".join(re.findall(r"```pycon\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL))
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert tried and not failed
+
+
+def test_every_name_and_rule_is_documented():
+    library, methods = ((DOCS / page).read_text(encoding="utf-8") for page in ("library.md", "methods.md"))
+    assert [name for name in bc.__all__ if not re.search(rf"[`.]{name}\b", library)] == []
+    assert [name for name in rules.names() if f"`{name}`" not in methods] == []
+
+
+def test_the_stub_lists_the_public_names():
+    stub = ast.parse(Path(bc.__file__).with_suffix(".pyi").read_text())
+    imports = {
+        (node.module, a.name) for node in stub.body if isinstance(node, ast.ImportFrom) for a in node.names
+    }
+    assert imports == {
+        (f"beliefcore.{home}", name) for home, names in public.HOMES.items() for name in names.split()
+    }
+    assert sorted(ast.literal_eval(stub.body[-1].value)) == dir(bc)
+
+
+def test_no_module_hides_a_public_name():
+    assert not {module.name.lower() for module in pkgutil.iter_modules(bc.__path__)} & {
+        name.lower() for name in bc.__all__
+    }
+
+
+def test_numpy_and_pandas_values_become_plain_floats():
+    frame = bc.Frame(np.array(["a", "b"]))
+    for row in (np.array([0.25, 0.75], dtype=np.float32), pd.Series({"b": 0.75, "a": 0.25})):
+        mass = bc.from_probabilities(frame, row, reliability=np.float32(0.5))
+        assert mass.masses == [0.125, 0.375, 0.5]
+        assert {type(value) for value in mass.masses} == {float}
+    assert repr(bc.decide(mass)) == "'b'"
