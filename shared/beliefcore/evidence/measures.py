@@ -6,6 +6,7 @@ from beliefcore.evidence.dempster import conflict, dempster
 from beliefcore.evidence.focal import MAX_STEPS, check_limit, common_frame, normalised, size_of
 from beliefcore.evidence.mass import Mass, TotalConflict
 
+_LOG2_E = 1.4426950408889634
 _NO_CONFLICT = 1e-6  # below this, K may be only rounding
 
 
@@ -14,7 +15,11 @@ def deng_entropy(mass: Mass) -> float:
     total = 0.0
     for mask, value in zip(mass.sets, mass.masses):
         if mask and value:
-            total -= value * log2(value)
+            if value > 0.999:  # the other masses hold digits that this one has lost: -log(1 - r) as a series
+                r = sum([other for other in mass.masses if other < 0.5])
+                total += value * _LOG2_E * r * (1.0 + r * (0.5 + r * (1.0 / 3.0 + r / 4.0)))
+            else:
+                total -= value * log2(value)
             if mask & (mask - 1):
                 size = size_of(mask)
                 total += value * (size + log2(1.0 - 0.5**size))  # 2^size itself may not fit a float

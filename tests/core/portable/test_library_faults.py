@@ -54,6 +54,11 @@ def test_faint_evidence_keeps_its_digits():
     assert dempster([faint, faint])["B"] == pytest.approx(2e-12, rel=1e-5, abs=0)
 
 
+def test_the_entropy_of_near_certainty_keeps_its_digits():
+    assert bc.deng_entropy(Mass(AB, {"A": 1 - 1e-8, "B": 1e-8})) == pytest.approx(2.801812e-7, rel=1e-5)
+    assert bc.deng_entropy(Mass(AB, {"A": 0.9991, "B": 0.0009})) == pytest.approx(0.0104039, rel=1e-5)
+
+
 @pytest.mark.parametrize("second", ["B", "B,C"])
 def test_total_conflict(second):
     sources = [Mass(ABC, {"A": 1}), Mass(ABC, {second: 1})]
