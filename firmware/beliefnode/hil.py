@@ -45,5 +45,13 @@ class Session:
 def serve() -> None:
     """Answers the host until Ctrl-C, which stays enabled so that mpremote can always get in."""
     responder = Responder(Session().handle)
-    while received := sys.stdin.buffer.readline(frames.MAX_REQUEST_BYTES):
-        sys.stdout.buffer.write(responder.feed(received))
+    while True:
+        try:
+            # As text, where a carriage return ends the line too. mpremote sends Ctrl-C, CR and Ctrl-A
+            # at once, and a binary read would swallow the Ctrl-A before the interrupt is raised.
+            line = sys.stdin.readline(frames.MAX_REQUEST_BYTES)
+        except UnicodeError:  # noise; the host will send the frame again
+            continue
+        if not line:
+            return
+        sys.stdout.buffer.write(responder.feed(line.encode()))

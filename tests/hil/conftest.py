@@ -1,12 +1,24 @@
-"""A cable with faults, between the host and an emulated Pico that these tests started."""
+"""A trained model, and a cable with faults between the host and the emulated Pico."""
 
 import contextlib
 import select
 import socket
 import threading
-from urllib.parse import urlsplit
 
 import pytest
+
+from tests.hil import simulated
+from tests.hil.talk import open_socket
+
+
+@pytest.fixture(scope="session")
+def wearer_model(tmp_path_factory):
+    return simulated.train(simulated.wearer(400, seed=1), tmp_path_factory.mktemp("wearer"))
+
+
+@pytest.fixture
+def short_wear(tmp_path):
+    return simulated.save(simulated.wearer(10), tmp_path / "short.csv")
 
 
 def intact(data):
@@ -24,7 +36,7 @@ def cable(pico):
     def relay(server, to_board, to_host):
         with contextlib.suppress(OSError):
             host, _ = server.accept()
-            with host, socket.create_connection(("127.0.0.1", urlsplit(pico).port)) as board:
+            with host, open_socket(pico) as board:
                 routes = {host: (to_board, board), board: (to_host, host)}
                 for end in routes:
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -8,6 +8,7 @@ import pytest
 from beliefhost.board import connection, install
 from beliefhost.board.connection import connect
 from beliefhost.errors import InputError
+from tests.hil.talk import wait_for
 
 BANNER = (
     b"ets Jun  8 2016 00:22:57\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\r\n\xfe\x00"
@@ -55,11 +56,6 @@ def test_a_board_that_prints_for_ever_and_ignores_ctrl_c(pico, request):
     request.getfixturevalue("impatient")
     with pytest.raises(InputError, match=r"busy.*try again"), connect(pico):
         pass
-
-
-def wait_for(url, output):
-    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), timeout=60) as port:
-        assert any(output in line for line in port.makefile("rb"))
 
 
 def test_a_running_program_is_stopped_and_then_restarted(pico):

@@ -3,13 +3,9 @@ import sys
 
 import pytest
 
+from tests.hil.talk import mpremote
 from tools import ROOT, Unavailable, builds
 from tools.pico import FLASH_START, RP2040_FAMILY, UF2_BLOCK, UF2_MAGIC, image_from_uf2
-
-
-def mpremote(url, *arguments):
-    command = [sys.executable, "-m", "mpremote", "connect", url, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.strip()
 
 
 def uf2(image, family=RP2040_FAMILY):

@@ -4,6 +4,7 @@ import { BasePeripheral, ConsoleLogger, LogLevel, Simulator } from 'rp2040js';
 const FLASH_START = 0x10000000;
 const NANOS_PER_CYCLE = 8; // 125 MHz
 const CYCLE_COUNTER = 0x40070000; // unused on the real chip
+const CORE_FIFO = [0x50, 0x58]; // status and data, in the SIO block
 
 const ROM_TABLE_POINTER = 0x14;
 const BKPT = 0xbe00;
@@ -18,6 +19,7 @@ export class Chip {
     this.mcu.logger = new ConsoleLogger(LogLevel.Error, false);
     this.#loadRom(rom);
     this.#addCycleCounter();
+    this.#answerForCore1();
     this.mcu.flash.set(flashImage);
     this.mcu.core.PC = FLASH_START;
   }
@@ -69,6 +71,13 @@ export class Chip {
       if (!traps.has(trap)) throw new Error(`the firmware stopped at 0x${mcu.core.PC.toString(16)}`);
       traps.get(trap)(...mcu.core.registers.subarray(0, 3));
     };
+  }
+
+  // A soft reset waits for word from the second core, which rp2040js lacks.
+  #answerForCore1() {
+    const { sio } = this.mcu;
+    const read = sio.readUint32.bind(sio);
+    sio.readUint32 = (offset) => (CORE_FIFO.includes(offset) ? 0xffffffff : read(offset));
   }
 
   #addCycleCounter() {

@@ -5,6 +5,7 @@ import base64
 import contextlib
 import io
 import os
+import socket
 import struct
 import time
 from collections.abc import Callable, Iterator
@@ -36,6 +37,8 @@ class Board:
         self._serial.timeout = TIMEOUT_S
         if not name.startswith("rfc2217:"):  # pyserial refuses it there, and has a limit of its own
             self._serial.write_timeout = TIMEOUT_S
+        if tcp := getattr(self._serial, "_socket", None):  # else each of mpremote's commands stalls for 40 ms
+            tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def take_control(self) -> None:
         """Stops whatever is running, and leaves the board at the raw REPL with a fresh heap."""
@@ -83,12 +86,13 @@ class Board:
 
     def write_file(self, path: str, content: bytes, progress: Callable[[int], object]) -> None:
         """In base64, which for compiled code is half as long as what mpremote's own copy sends."""
-        self.run(f"from binascii import a2b_base64\nfile = open({path!r}, 'wb')")
-        for at in range(0, len(content), CHUNK_BYTES):
+        for at in range(0, len(content) or 1, CHUNK_BYTES):
             chunk = content[at : at + CHUNK_BYTES]
-            self.run(f"file.write(a2b_base64({base64.b64encode(chunk)!r}))")
+            self.run(
+                f"import binascii\nwith open({path!r}, {'ab' if at else 'wb'!r}) as file:\n"
+                f" file.write(binascii.a2b_base64({base64.b64encode(chunk)!r}))"
+            )
             progress(len(chunk))
-        self.run("file.close()")
 
     @contextlib.contextmanager
     def serve(self, script: str) -> Iterator[Link]:

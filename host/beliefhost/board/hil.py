@@ -70,7 +70,7 @@ def run(board: Board, model: StoredModel, chunks: Iterable[Recording]) -> Result
         f"before any working memory, and {free_bytes:,} are free. Train it on fewer columns",
         board.name,
     )
-    if len(files[MODEL_FILE]) > free_bytes:
+    if size > free_bytes:
         raise too_big
     install.mirror(board, SCRATCH, files)
     with board.serve(LAUNCH) as link:

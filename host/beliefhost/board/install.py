@@ -1,6 +1,7 @@
 """Makes a folder on the board hold exactly the given files, copying only those that differ."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 
 from tqdm import tqdm
@@ -8,43 +9,50 @@ from tqdm import tqdm
 from beliefhost.board.connection import Board
 from beliefhost.errors import InputError
 
-HELPERS = """
+# It prints as it goes, since a board that is short of memory has no room for the whole list.
+_PRINT_DIGESTS = """
 import binascii, hashlib, os
-def digest(path):
-    state = hashlib.sha256()
-    with open(path, 'rb') as file:
-        while chunk := file.read(512):
-            state.update(chunk)
-    return binascii.hexlify(state.digest()).decode()
-def digests(folder):
-    found = {}
-    for name, kind, *_ in os.ilistdir(folder):
-        path = folder + '/' + name
-        found.update(digests(path) if kind == 0x4000 else {path: digest(path)})
-    return found
-def make(folders):
-    for folder in folders:
-        try:
-            os.stat(folder)
-        except OSError:
-            os.mkdir(folder)
+def walk(folder):
+    for entry in os.ilistdir(folder):
+        path = folder + '/' + entry[0]
+        if entry[1] == 0x4000:
+            walk(path)
+            continue
+        state = hashlib.sha256()
+        with open(path, 'rb') as file:
+            while chunk := file.read(512):
+                state.update(chunk)
+        print('sha256', binascii.hexlify(state.digest()).decode(), path)
 """
+_MAKE_FOLDERS = """
+import os
+for folder in {}:
+    try:
+        os.stat(folder)
+    except OSError:
+        os.mkdir(folder)
+"""
+
+
+def digests(board: Board, folder: str) -> dict[str, str]:
+    """The SHA-256 of each file under a folder, by path. The root is the empty string."""
+    output = board.run(f"{_PRINT_DIGESTS}walk({folder!r})")
+    return {path: digest for digest, path in re.findall(r"sha256 (\w+) ([^\r\n]+)", output)}
 
 
 def mirror(board: Board, folder: str, files: Mapping[str, bytes]) -> None:
     """`folder` is absolute, and must be ours alone: other files in it are deleted."""
-    wanted = {f"{folder}/{name}": content for name, content in files.items()}
-    digests = {path: hashlib.sha256(content).hexdigest() for path, content in wanted.items()}
+    contents = {f"{folder}/{name}": content for name, content in files.items()}
+    wanted = {path: hashlib.sha256(content).hexdigest() for path, content in contents.items()}
     folders = sorted({path[:at] for path in wanted for at in range(1, len(path)) if path[at] == "/"})
-    board.run(f"{HELPERS}make({folders})")
-    present = board.evaluate(f"digests({folder!r})")
-    if stale := [path for path in present if present[path] != digests.get(path)]:
+    board.run(_MAKE_FOLDERS.format(folders))
+    present = digests(board, folder)
+    if stale := [path for path in present if present[path] != wanted.get(path)]:
         board.run(f"for path in {stale}: os.remove(path)")
-    changed = {path: wanted[path] for path in wanted if present.get(path) != digests[path]}
-    if changed:
+    if changed := {path: contents[path] for path in wanted if present.get(path) != wanted[path]}:
         _check_space(board, folder, changed)
         _copy(board, changed)
-        if board.evaluate(f"digests({folder!r})") != digests:  # the raw REPL has no checksum
+        if digests(board, folder) != wanted:  # the raw REPL has no checksum
             raise InputError("files were damaged on their way to the board. Check its cable", board.name)
 
 

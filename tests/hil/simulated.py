@@ -1,0 +1,52 @@
+"""Simulated recordings in the shapes that strain a board, and models trained on them."""
+
+import numpy as np
+
+from beliefhost import cli
+from beliefhost.recording import Recording, write_recording
+from beliefhost.wearer import simulate
+
+
+def wearer(seconds, seed=9):
+    return simulate(seed, seconds)
+
+
+def table(rows, columns, seed=0):
+    """Three wide sources and four classes, with some empty cells."""
+    rng = np.random.default_rng(seed)
+    classes = np.arange(rows) % 4
+    values = np.random.default_rng(99).normal(0, 0.3, (4, columns))[classes] + rng.normal(
+        size=(rows, columns)
+    )
+    values[rng.random(values.shape) < 0.02] = np.nan
+    names = [f"{('hand', 'chest', 'ankle')[i % 3]}_f{i}" for i in range(columns)]
+    return Recording("table", None, 0.0, dict(zip(names, values.T, strict=True)), _labels(classes))
+
+
+def five_imus(seconds, seed=0):
+    """30 motion columns at 25 Hz, and another of 19 activities every 12 s."""
+    rng = np.random.default_rng(seed)
+    time_ms = np.arange(seconds * 25) * 40
+    classes = time_ms // 12_000 % 19
+    swing = np.random.default_rng(99).uniform(0.1, 2, (19, 30))[classes]
+    values = swing * np.sin(time_ms * (0.004 + classes / 2000))[:, None] + rng.normal(0, 0.2, swing.shape)
+    values[:, 2::6] += 9.81
+    places = ("torso", "arm", "wrist", "thigh", "ankle")
+    names = [f"{place}_{kind}_{axis}" for place in places for kind in ("acc", "gyro") for axis in "xyz"]
+    return Recording("five IMUs", time_ms, 0.0, dict(zip(names, values.T, strict=True)), _labels(classes))
+
+
+def _labels(classes):
+    return np.array([f"class{number}" for number in classes], object)
+
+
+def save(recording, path):
+    with path.open("w", newline="") as stream:
+        write_recording(recording, stream)
+    return path
+
+
+def train(recording, folder):
+    model = folder / "model.json"
+    assert cli.main(["train", str(save(recording, folder / "training.csv")), "-o", str(model)]) == 0
+    return model

@@ -1,0 +1,49 @@
+"""Rounding may tip a close call either way, and no other."""
+
+from array import array
+from types import SimpleNamespace
+
+import pytest
+
+from beliefcore.decision import NO_PREFERENCE, SURE_BELIEF, Decision
+from beliefcore.evidence.frame import Frame
+from beliefcore.evidence.mass import Mass
+from beliefcore.link import messages
+from beliefhost.board.comparison import Comparison
+
+FRAME = Frame(["a", "b"])
+HAIR = 1e-5
+
+
+def decision(a, b):
+    return Decision(1000, Mass.simple(FRAME, [a, b, 1 - a - b]), 0.0, [])
+
+
+def mismatches(host, board):
+    comparison = Comparison(SimpleNamespace(frame=host.mass.frame, sources=[]))
+    comparison.add("here", host, [], messages.Report(messages.pack_decision(board, array("i"))))
+    return comparison.mismatches
+
+
+EDGE_OF_IGNORANCE = NO_PREFERENCE / (2 - NO_PREFERENCE)
+
+
+@pytest.mark.parametrize("edge", [SURE_BELIEF, EDGE_OF_IGNORANCE])
+def test_either_side_of_a_threshold(edge):
+    below, above = decision(edge - HAIR, 0), decision(edge + HAIR, 0)
+    assert (below.best, below.sure) != (above.best, above.sure)
+    assert mismatches(below, above) == mismatches(above, below) == 0
+
+
+@pytest.mark.parametrize(("lead", "expected"), [(HAIR, 0), (3e-4, 1)])
+def test_the_runner_up_is_accepted_only_in_a_tie(lead, expected):
+    frame = Frame(["a", "b", "c"])
+    host, board = (Decision(0, Mass.simple(frame, [0.4 + lead, 0.4, 0, 0.2 - lead]), 0.0, []) for _ in "hb")
+    board.best = 1
+    assert mismatches(host, board) == expected
+
+
+def test_masses_are_compared_by_set_whatever_their_order():
+    same = Decision(1000, Mass(FRAME, {"*": 0.25, "a": 0.75}), 0.0, [])
+    other = Decision(1000, Mass(FRAME, {"b": 0.25, "a": 0.75}), 0.0, [])
+    assert (mismatches(decision(0.75, 0), same), mismatches(decision(0.75, 0), other)) == (0, 1)
