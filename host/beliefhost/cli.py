@@ -24,7 +24,9 @@ def build_parser() -> argparse.ArgumentParser:
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
         description = module.__doc__ or ""
-        subparser = subparsers.add_parser(found.name, help=description.splitlines()[0], description=description)
+        subparser = subparsers.add_parser(
+            found.name, help=description.splitlines()[0], description=description
+        )
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
     return parser

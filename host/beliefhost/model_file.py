@@ -22,6 +22,13 @@ class StoredModel(Model):
         super().__init__(document)
         self.document = document
 
+    def with_fusion(self, rule: str | None, filter: str | None) -> "StoredModel":
+        """The same judges under another rule or filter. None keeps the model's own."""
+        try:
+            return StoredModel(self.document | {"rule": rule or self.rule, "filter": filter or self.filter})
+        except ModelError as error:
+            raise InputError(str(error)) from error
+
     def write(self, stream: TextIO) -> None:
         text = json.dumps(self.document, indent=1, ensure_ascii=False)
         stream.write(_NUMBER_LIST.sub(lambda numbers: "".join(numbers[0].split()), text) + "\n")

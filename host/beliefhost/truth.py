@@ -7,23 +7,27 @@ import numpy as np
 
 from beliefhost.errors import InputError
 from beliefhost.layout import WINDOW_MS
-from beliefhost.recording import Recording
+from beliefhost.recording.data import Recording, Texts
+
+
+def labels_of(recording: Recording) -> Texts:
+    if recording.labels is None:
+        cure = 'if it has another name, add --column "NAME=label"'
+        raise InputError(f"there is no column label; {cure}", recording.name)
+    return recording.labels
 
 
 class Fact(NamedTuple):
     row: int  # the newest row at that moment
-    label: str  # empty where unknown
+    label: str  # empty where unknown, as in a period without rows
     settled: bool  # the label has held for the length of a window
 
 
 class Truth:
-    def __init__(self, recording: Recording) -> None:
-        if recording.labels is None:
-            raise InputError(
-                'there is no column label; if it has another name, add --column "NAME=label"', recording.name
-            )
-        self._labels = labels = recording.labels
+    def __init__(self, recording: Recording, period_ms: int) -> None:
+        self._labels = labels = labels_of(recording)
         self._time_ms = recording.time_ms
+        self._period_ms = period_ms
         self._changes = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]]).tolist()
 
     def of(self, index: int, elapsed_ms: int) -> Fact:
@@ -32,4 +36,5 @@ class Truth:
             return Fact(index, self._labels[index], True)
         row = max(int(self._time_ms.searchsorted(elapsed_ms, side="right")) - 1, 0)
         since_ms = self._time_ms[self._changes[bisect_right(self._changes, row) - 1]]
-        return Fact(row, self._labels[row], bool(elapsed_ms - since_ms >= WINDOW_MS))
+        label = self._labels[row] if elapsed_ms - self._time_ms[row] < self._period_ms else ""
+        return Fact(row, label, bool(elapsed_ms - since_ms >= WINDOW_MS))

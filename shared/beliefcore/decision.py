@@ -5,14 +5,14 @@ if TYPE_CHECKING:
     from beliefcore.evidence.mass import Mass
 
 SURE_BELIEF = 0.8
-NO_PREFERENCE = 0.01  # pignistic probabilities this close to even are total ignorance
+NO_PREFERENCE = 0.005  # pignistic probabilities this close to even are total ignorance
 
 
 class Decision:
     """`best` is the index of the most probable class, or None under total ignorance.
 
-    `belief` and `plausibility` are that class's. `mass` is the belief function that they come from, `conflict`
-    is how far the sources contradict each other now, and `trust` has a number from 0 to 1 per source.
+    `belief` and `plausibility` are that class's. `mass` is the belief function that they come from,
+    `conflict` is how far the sources contradict each other now, and `trust` is from 0 to 1 for each source.
     """
 
     def __init__(self, time_ms: int, mass: "Mass", conflict: float, trust: list[float]) -> None:
@@ -25,7 +25,7 @@ class Decision:
         self.plausibility = 1.0
         chances = mass.pignistic()
         top = max(chances)
-        if top - min(chances) > NO_PREFERENCE * top:
+        if top - min(chances) > NO_PREFERENCE:
             self.best = best = chances.index(top)
             self.belief = mass.belief(1 << best)
             self.plausibility = mass.plausibility(1 << best)

@@ -1,7 +1,7 @@
 """A trained model, checked and ready to run. It is built from data alone, and holds no running state."""
 
 from beliefcore.evidence.frame import Frame
-from beliefcore.fields import ModelError, choice, field, items, number, require
+from beliefcore.fields import ModelError, choice, field, items, load, number, require
 from beliefcore.signals.source import MAX_COLUMNS, Source
 from beliefcore.sources.group import Group
 from beliefcore.tracking.filters import FILTERS
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 FORMAT = "beliefnode-model"
 VERSION = 1
+DEFAULT_RULE = "dempster"
+DEFAULT_FILTER = "forward"
+RULES = "beliefcore.evidence.rules"  # a node with the default rule does without it
 MAX_CLASSES = 256
 MAX_PERIOD_MS = 3_600_000
 
@@ -30,8 +33,13 @@ class Model:
         self.frame = Frame(classes)
         self.period_ms: int = number(document, "period_ms", 1, MAX_PERIOD_MS)
         self.timed: bool = field(document, "timed", bool)  # trained on a series in time, not on a table
-        self.rule = "dempster"
+        self.rule: str = field(document, "rule", str)
+        if self.rule != DEFAULT_RULE:
+            choice(document, "rule", load(RULES, "names")(node_only=True))
         self.filter = choice(document, "filter", FILTERS)
+        most = FILTERS[self.filter][3]
+        if len(classes) > most:
+            raise ModelError(f"the filter {self.filter} takes at most {most} classes, not {len(classes)}")
         self.sources = [Source(s, self.period_ms) for s in items(document, "sources", dict, 1, MAX_COLUMNS)]
         require(sum([len(source.columns) for source in self.sources]) <= MAX_COLUMNS, "columns")
         require(len({source.name for source in self.sources}) == len(self.sources), "name")
@@ -44,4 +52,6 @@ class Model:
     def modules(self) -> list[str]:
         """The core's modules that this model imports on demand."""
         names = {source.module for source in self.sources} | {group.module for group in self.groups}
+        if self.rule != DEFAULT_RULE:
+            names |= {RULES, load(RULES, "module_of")(self.rule)}
         return sorted(names | {FILTERS[self.filter][0]})

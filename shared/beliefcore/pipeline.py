@@ -4,9 +4,10 @@ samples -> signals -> sources -> evidence -> tracking -> decision
 """
 
 from beliefcore.decision import Decision
-from beliefcore.evidence.dempster import dempster_with_conflict
-from beliefcore.evidence.mass import Mass, TotalConflict
+from beliefcore.evidence.dempster import conflict, dempster_with_conflict
+from beliefcore.evidence.mass import EvidenceError, Mass
 from beliefcore.fields import load
+from beliefcore.model import DEFAULT_RULE, RULES
 from beliefcore.signals.windows import Windows
 from beliefcore.tracking.filters import FILTERS
 from beliefcore.tracking.trust import Trust
@@ -29,8 +30,10 @@ class Pipeline:
         self.model = model
         self.windows = Windows(model.sources, model.period_ms, start_ms, independent)
         self.features = self.windows.features  # of the last decision
-        self._trust = [Trust() for _ in model.groups]
-        self._filter = None if independent else load(*FILTERS[model.filter])(model.frame)
+        self._trust = [Trust(not independent) for _ in model.groups]
+        self._rule = None if model.rule == DEFAULT_RULE else load(RULES, "rule")(model.rule)
+        module, name, options, _ = FILTERS[model.filter]
+        self._filter = None if independent else load(module, name)(model.frame, **options)
 
     def step(self, blocks: "list[Block]", now_ms: int) -> "Decision | None":
         """Take samples from one block per source, and return the next decision if it is due by `now_ms`.
@@ -41,13 +44,13 @@ class Pipeline:
         if not self.windows.step(blocks, now_ms):
             return None
         masses, trust = self._testimony()
-        evidence, conflict = self._combine(masses)
+        evidence, disagreement = self._combine(masses)
         if self._filter:
             self._filter.predict(_FILTER_STEP_MS)
             if evidence:
                 self._filter.update(evidence)
             evidence = self._filter.mass
-        return Decision(self.windows.time_ms, evidence or Mass.vacuous(self.model.frame), conflict, trust)
+        return Decision(self.windows.time_ms, evidence or Mass.vacuous(self.model.frame), disagreement, trust)
 
     def _testimony(self) -> tuple[list[Mass], list[float]]:
         """The discounted mass of each group that is not silent, and the trust in each source."""
@@ -58,7 +61,7 @@ class Pipeline:
             speaking = [i for i in group.members if heard[i]]
             if speaking:
                 mass, health = group.judge.judge(self.features)
-                level = memory.update(health) if self._filter else health
+                level = memory.update(health)
                 masses.append(mass.discount(reliability=group.reliability * level))
                 for i in speaking:
                     trust[i] = level
@@ -68,6 +71,6 @@ class Pipeline:
         if not masses:
             return None, 0.0
         try:
-            return dempster_with_conflict(masses)
-        except TotalConflict:
-            return None, 1.0
+            return (self._rule(masses), conflict(masses)) if self._rule else dempster_with_conflict(masses)
+        except EvidenceError:  # such as total conflict: the node carries on without this period's evidence
+            return None, conflict(masses)

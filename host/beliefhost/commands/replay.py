@@ -3,6 +3,7 @@
 import argparse
 
 from beliefhost.output import open_output
+from beliefhost.recipe import add_fusion_options
 from beliefhost.recording import add_reading_options
 
 
@@ -13,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--without", action="append", default=[], metavar="SOURCE", help="treat this source as silent"
     )
+    add_fusion_options(parser)
     add_reading_options(parser)
 
 
@@ -22,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from beliefhost.replay import read_for, replay, write_decisions
 
     with open_output(args.output, [args.model, args.recording]) as stream:
-        model = load_model(args.model)
+        model = load_model(args.model).with_fusion(args.rule, args.filter)
         chunks = read_for(model, args.recording, args.renames, args.without)
         write_decisions(model, progress(replay(model, chunks), "Replaying", "decisions"), stream)
     return 0

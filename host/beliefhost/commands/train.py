@@ -1,25 +1,42 @@
 """Fit a model to labelled recordings."""
 
 import argparse
-import logging
+import json
+import sys
 
+from beliefhost.errors import InputError
 from beliefhost.output import open_output
+from beliefhost.recipe import Recipe, add_recipe_options
 from beliefhost.recording import add_reading_options
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="+", metavar="DATA", help="recordings, or folders of them")
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="default: standard output")
+    parser.add_argument("--json", action="store_true", help="with -o, print the summary as one JSON object")
+    add_recipe_options(parser)
     add_reading_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from beliefcore import compact
     from beliefhost.recording import read_recordings
     from beliefhost.training.assemble import train
 
+    if args.json and args.output in (None, "-"):
+        raise InputError("--json needs -o, or the model and its summary would both go to standard output")
     with open_output(args.output, args.data) as stream:
-        model = train(read_recordings(args.data, renames=args.renames))
+        model = train(read_recordings(args.data, renames=args.renames), Recipe.chosen(args))
         model.write(stream)
+    classes, sources = model.frame.names, [source.name for source in model.sources]
+    size = len(compact.pack(model.document))
+    if args.json:
+        print(json.dumps({"classes": classes, "sources": sources, "board_bytes": size}))
+    else:
+        lines = [
+            f"Classes: {', '.join(classes)}",
+            f"Sources: {', '.join(sources)}",
+            f"On a board: {size / 1000:.1f} KB",
+        ]
+        print(*lines, sep="\n", file=sys.stderr)
     return 0

@@ -9,50 +9,83 @@ from threadpoolctl import threadpool_limits
 
 from beliefcore.model import FORMAT, MAX_CLASSES, VERSION
 from beliefcore.signals.source import Source
+from beliefcore.tracking.filters import FILTERS
 from beliefhost.accelerate import compile_kernels
 from beliefhost.errors import InputError
 from beliefhost.layout import Layout, plan_layout
 from beliefhost.model_file import StoredModel
 from beliefhost.progress import progress
+from beliefhost.recipe import Recipe
 from beliefhost.recording.data import Integers, Recording
-from beliefhost.training import network
+from beliefhost.training import network, published
 from beliefhost.training.examples import Examples, Mask, collect
+from beliefhost.truth import labels_of
 
 log = logging.getLogger(__name__)
 
+FITTERS = {"network": network.fit, "ranges": published.fit_ranges, "nearest": published.fit_nearest}
 
-def train(recordings: Sequence[Recording], seed: int = 0) -> StoredModel:
-    """Fit a model to labelled recordings. The same recordings and seed give the same model."""
+
+def train(recordings: Sequence[Recording], recipe: Recipe | None = None) -> StoredModel:
+    """Fit a model to labelled recordings. The same recordings and recipe give the same model."""
+    recipe = recipe or Recipe()
+    layout, examples = prepare(recordings, recipe)
+    return fit_model(layout, examples, np.ones(len(examples.labels), bool), recipe)
+
+
+def prepare(recordings: Sequence[Recording], recipe: Recipe) -> tuple[Layout, Examples]:
+    """Refuse what cannot be learnt from, before any long work, and then compute the features."""
+    names = sorted({label for recording in recordings for label in set(labels_of(recording))} - {""})
+    files = list(dict.fromkeys(recording.name for recording in recordings))
+    where = files[0] + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+    if len(names) < 2:
+        found = f"only one class, {names[0]!r}" if names else "no labels"
+        raise InputError(f"{found}; training needs at least two classes", where, column="label")
+    for most, whose in ((MAX_CLASSES, "the limit"), (FILTERS[recipe.filter][3], f"{recipe.filter}'s limit")):
+        if len(names) > most:
+            raise InputError(f"{len(names)} classes; {whose} is {most}", where, column="label")
+    spellings: dict[str, str] = {}
+    for name in names:
+        if spellings.setdefault(name.casefold(), name) != name:
+            log.warning("%r and %r are learnt as different classes", spellings[name.casefold()], name)
+
     layout = plan_layout(recordings)
     examples = collect(layout, recordings)
-    return fit_model(layout, examples, np.ones(len(examples.labels), bool), seed)
+    lost = sorted(set(names) - set(examples.labels))
+    cause = f"no window of readings ends within the label {', '.join(map(repr, lost))}"
+    if len(names) - len(lost) < 2:
+        raise InputError(f"{cause}; record each class for at least some seconds", where)
+    if lost:
+        log.warning("%s, so it is not learnt", cause)
+    return layout, examples
 
 
-def fit_model(layout: Layout, examples: Examples, allowed: Mask, seed: int = 0) -> StoredModel:
-    """Fit a model to the allowed examples."""
+def fit_model(
+    layout: Layout, examples: Examples, allowed: Mask, recipe: Recipe, quiet: bool = False
+) -> StoredModel:
+    """Fit a model to the allowed examples, which hold at least two classes."""
     classes = sorted(set(examples.labels[allowed]))
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise InputError(f"{len(classes)} classes")
     of_class = [allowed & (examples.labels == name) for name in classes]
     sources = layout.sources()
     compile_kernels()
+    planned = _groups(sources, recipe.method)
     kept: list[int] = []
     groups: list[dict[str, Any]] = []
-    for name, members in progress(list(_groups(sources).items()), "Fitting", "sources"):
+    for members in planned if quiet else progress(planned, "Fitting", "sources"):
         parts = [examples.sources[i] for i in members]
         usable = np.any([part.usable for part in parts], axis=0)
-        by_class = [_best(usable & mask, examples.settled) for mask in of_class]
+        by_class = [_purest(usable & mask, examples.settled) for mask in of_class]
         fields = None
         if any(map(len, by_class)):
             with threadpool_limits(1):  # threads only slow such small products down
-                fields = network.fit(
-                    [sources[i] for i in members], parts, by_class, np.random.default_rng(seed)
-                )
+                fields = FITTERS[recipe.method]([sources[i] for i in members], parts, by_class, recipe.seed)
         if fields is None:
-            log.warning("%s has no readings that vary where there are labels, and is left out", name)
+            names = ", ".join(sources[i].name for i in members)
+            log.warning("left out, for want of readings that vary where there are labels: %s", names)
             continue
-        places = list(range(len(kept), len(kept) + len(members)))
-        groups.append({"name": name, "sources": places, "method": "network"} | fields)
+        groups.append(
+            {"sources": list(range(len(kept), len(kept) + len(members))), "method": recipe.method} | fields
+        )
         kept += members
     if not groups:
         raise InputError("no column has readings that vary where there are labels")
@@ -63,27 +96,27 @@ def fit_model(layout: Layout, examples: Examples, allowed: Mask, seed: int = 0) 
             "classes": classes,
             "timed": layout.timed,
             "period_ms": layout.period_ms,
-            "rule": "dempster",
-            "filter": "forward",
+            "rule": recipe.rule,
+            "filter": recipe.filter,
             "sources": [layout.fields[i] for i in kept],
             "groups": groups,
         }
     )
 
 
-def _groups(sources: Sequence[Source]) -> dict[str, list[int]]:
-    """One anchor or one plain number says little alone, so each of these kinds is judged together."""
-    groups: dict[tuple[str, bool], list[int]] = {}
+def _groups(sources: Sequence[Source], method: str) -> list[list[int]]:
+    """One anchor or one plain number says little alone, so each of these kinds is judged together.
+
+    Ma's method leaves the weighing of single readings to the rule.
+    """
+    groups: dict[str | int, list[int]] = {}
     for i, source in enumerate(sources):
-        together = source.kind in ("rssi", "values") and len(source.columns) == 1
-        groups.setdefault((source.kind if together else source.name, together), []).append(i)
-    return {
-        "+".join(sources[i].name for i in members) if name != "rssi" else name: members
-        for (name, _), members in groups.items()
-    }
+        together = source.kind in ("rssi", "values") and len(source.columns) == 1 and method != "nearest"
+        groups.setdefault(source.kind if together else i, []).append(i)
+    return list(groups.values())
 
 
-def _best(candidates: Mask, settled: Mask) -> Integers:
+def _purest(candidates: Mask, settled: Mask) -> Integers:
     """Prefer windows that hold one class alone, unless the class is too brief to have any."""
     pure = candidates & settled
     return np.flatnonzero(pure if pure.any() else candidates)

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefcore.signals import motion
+from beliefcore.signals.block import MISSING
 from beliefhost.features import each_window
 from beliefhost.layout import Layout
 from beliefhost.progress import progress
-from beliefhost.recording.data import Integers, Recording, Texts
+from beliefhost.recording.data import Floats, Integers, Recording, Texts
 from beliefhost.truth import Truth
 
 Features = NDArray[np.int32]
@@ -41,7 +42,7 @@ def collect(layout: Layout, recordings: Sequence[Recording]) -> Examples:
     samples = {i: array("i") for i, source in enumerate(sources) if source.module == motion.__name__}
     features, usable, origins, labels = array("i"), [], [], []
     for index, recording in enumerate(progress(recordings, "Computing features", "recordings")):
-        truth = Truth(recording)
+        truth = Truth(recording, layout.period_ms)
         for count, (batch, windows) in enumerate(each_window(sources, layout.period_ms, [recording])):
             row, label, settled = truth.of(count, batch.elapsed_at(windows.time_ms))
             if not label or not any(windows.heard):
@@ -71,3 +72,9 @@ def collect(layout: Layout, recordings: Sequence[Recording]) -> Examples:
     ]
     was_settled, indices, rows = np.array(origins, np.int64).reshape(-1, 3).T
     return Examples(np.array(labels, object), was_settled.astype(bool), indices, rows, parts)
+
+
+def readings_by_class(parts: Sequence[SourceExamples], by_class: Sequence[Integers]) -> list[Floats]:
+    """The features of a group's examples in each class, with NaN where there was no reading."""
+    tables = [np.hstack([part.features[found] for part in parts]) for found in by_class]
+    return [np.where(table == MISSING, np.nan, table) for table in tables]

@@ -8,16 +8,17 @@ import numpy as np
 from beliefcore.signals import motion, shape
 from beliefcore.signals.block import MISSING, zeros
 from beliefcore.signals.source import Source
-from beliefhost import faults
 from beliefhost.feed import int_array
 from beliefhost.recording.data import Floats, Integers
+from beliefhost.training import faults
 from beliefhost.training.examples import Features, SourceExamples
 
 TILT = np.radians(12)  # how differently a device is worn
 VIGOUR = 0.12  # how differently people move
 BIAS = 0.01  # of an ordinary reading
-JITTER = 0.15  # of a feature's spread within a class
-DROPOUT = 0.15
+JITTER = 0.15  # of a feature's spread
+# The share of silent columns in a variation. The more columns there are, the more of them can be spared.
+DROPOUT_PER_COLUMN, LEAST_DROPOUT, MOST_DROPOUT = 0.012, 0.08, 0.35
 _CASES_AT_ONCE = 4096
 
 
@@ -78,7 +79,8 @@ class LevelVariation:
         x = self._columns[picks]
         varied = self._moved(x, rng.normal(0, JITTER, x.shape))
         # Any column may fall silent, and that must not count as evidence.
-        silent = rng.random(x.shape[:2]) < DROPOUT * rng.exponential(size=(len(x), 1))
+        dropout = np.clip(DROPOUT_PER_COLUMN * x.shape[1], LEAST_DROPOUT, MOST_DROPOUT)
+        silent = rng.random(x.shape[:2]) < dropout * rng.gamma(3, 1 / 3, (len(x), 1))
         silent[(silent | (x[:, :, 2] == 0)).all(1)] = False
         varied[silent] = MISSING, MISSING, 0
         return varied.reshape(len(x), -1)

@@ -23,7 +23,9 @@ _scaled = zeros(3 * _ROW)  # scratch, shared by all sources
 
 
 @micropython.viper
-def _scale(z: ptr32, ring: ptr32, axis: int, steps: int, first: int, count: int, out: ptr32, at: int) -> object:
+def _scale(
+    z: ptr32, ring: ptr32, axis: int, steps: int, first: int, count: int, out: ptr32, at: int
+) -> object:
     """Write one axis into its row of `z`, with a mean deviation of 64 and so within 2048 of zero."""
     start = axis * _ROW
     end = start + count

@@ -1,6 +1,6 @@
 """One or more sources that are judged together, such as an accelerometer, or all RSSI anchors."""
 
-from beliefcore.fields import choice, field, integers, items, load, number, require
+from beliefcore.fields import choice, integers, items, load, number, require
 from beliefcore.signals.block import zeros
 
 TYPE_CHECKING = False
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
             """What the features at `inputs` say if the signal is healthy, and the probability that it is."""
 
 
-METHODS = {"network": "beliefcore.sources.network"}
+METHODS = {
+    "network": "beliefcore.sources.network",
+    "ranges": "beliefcore.sources.ranges_judge",
+    "nearest": "beliefcore.sources.nearest_judge",
+}
 
 
 class Group:
     def __init__(self, fields: "Fields", frame: "Frame", sources: "list[Source]") -> None:
-        self.name: str = field(fields, "name", str)
         count = len(items(fields, "sources", int, 1, len(sources)))
         self.members = integers(fields, "sources", count, 0, len(sources) - 1)
         require(len(set(self.members)) == count, "sources")

@@ -5,9 +5,16 @@ _RISE = 0.25  # than it is regained
 
 
 class Trust:
-    def __init__(self) -> None:
-        self.level = 1.0
+    """With `remember` off, each window is judged alone."""
+
+    def __init__(self, remember: bool) -> None:
+        self._remember = remember
+        self._health = 1.0
 
     def update(self, health: float) -> float:
-        self.level += (health - self.level) * (_FALL if health < self.level else _RISE)
-        return self.level
+        """The trust, from 0 to 1, after a window that is healthy with this probability."""
+        if self._remember:
+            self._health += (health - self._health) * (_FALL if health < self._health else _RISE)
+            health = self._health
+        # Some faults look like healthy signals, so no signal is ever certain. The S-curve forgives that.
+        return health * health * (3 - 2 * health)

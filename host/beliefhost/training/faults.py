@@ -1,16 +1,15 @@
-"""Ways in which a sensor goes wrong. Training learns to recognise them, and the demo applies one.
+"""Ways in which a motion sensor goes wrong, for training to learn from.
 
 Each takes signals shaped (case, time, column), the size of an ordinary reading, and a generator from which it
 draws a severity per case.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from beliefhost.recording.data import Floats, Recording
+from beliefhost.recording.data import Floats
 
 Fault = Callable[[Floats, float, np.random.Generator], Floats]
 
@@ -36,7 +35,8 @@ def dead(x: Floats, size: float, rng: np.random.Generator) -> Floats:
 
 
 def noise(x: Floats, size: float, rng: np.random.Generator) -> Floats:
-    return x + rng.normal(size=x.shape) * size * _severity(x, 0.1, 2, rng) * _some_columns(x, rng)
+    level: Floats = size * _severity(x, 0.1, 2, rng) * _some_columns(x, rng)
+    return x + rng.normal(0, level, x.shape)
 
 
 def gain(x: Floats, size: float, rng: np.random.Generator) -> Floats:
@@ -75,11 +75,3 @@ def rotate(x: Floats, angles: Floats, rng: np.random.Generator) -> Floats:
 FAULTS: dict[str, Fault] = {
     fault.__name__: fault for fault in (stuck, dead, noise, gain, offset, saturation, spikes, turned)
 }
-
-
-def break_sensor(recording: Recording, kind: str, fault: Fault, rows: slice, seed: int) -> Recording:
-    """A copy of a recording in which the accelerometer or the gyro has a fault in the given rows."""
-    names = [f"{kind}_{axis}" for axis in "xyz"]
-    values = np.column_stack([recording.columns[name] for name in names])
-    values[rows] = fault(values[None, rows], ORDINARY_SIZE[kind], np.random.default_rng(seed))[0]
-    return replace(recording, columns=recording.columns | dict(zip(names, values.T, strict=True)))

@@ -1,0 +1,39 @@
+"""Write the integer features that a node computes for each window of a recording, as CSV."""
+
+import argparse
+
+from beliefhost.output import open_output
+from beliefhost.recording import add_reading_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recording", metavar="RECORDING")
+    parser.add_argument("-o", "--output", metavar="FEATURES.csv", help="default: standard output")
+    parser.add_argument(
+        "--model",
+        metavar="MODEL.json",
+        help="use its rates and units (default: those that train would choose)",
+    )
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from beliefhost.features import each_window, write_features
+    from beliefhost.layout import plan_layout
+    from beliefhost.model_file import load_model
+    from beliefhost.progress import progress
+    from beliefhost.recording import read_recordings
+    from beliefhost.replay import read_for
+
+    with open_output(args.output, [args.recording, *filter(None, [args.model])]) as stream:
+        if args.model:
+            model = load_model(args.model)
+            sources = model.sources
+            windows = each_window(sources, model.period_ms, read_for(model, args.recording, args.renames))
+        else:
+            recordings = read_recordings([args.recording], renames=args.renames)
+            layout = plan_layout(recordings)
+            sources = layout.sources()
+            windows = each_window(sources, layout.period_ms, recordings)
+        write_features(sources, progress(windows, "Computing features", "windows"), stream)
+    return 0

@@ -1,0 +1,27 @@
+"""Ma's distance to the class means as the judge of a source."""
+
+from beliefcore.evidence.dempster import dempster
+from beliefcore.signals.block import MISSING
+from beliefcore.sources.nearest import NearestMeans
+from beliefcore.sources.published import readings, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from beliefcore.evidence.frame import Frame
+    from beliefcore.evidence.mass import Mass
+    from beliefcore.fields import Fields
+
+_NO_VETO = 0.001  # a reading exactly at one mean would rule out every other class
+
+
+class Judge:
+    def __init__(self, fields: "Fields", frame: "Frame", inputs: "array[int]") -> None:
+        self._classifier = NearestMeans(frame, table(fields, "means", frame.size, len(inputs), MISSING, True))
+        self._inputs = inputs
+
+    def judge(self, features: "array[int]") -> "tuple[Mass, float]":
+        """Dempster's combination of the source's features. The method has no notion of health."""
+        masses = self._classifier.masses(readings(features, self._inputs))
+        return dempster([mass.discount(rate=_NO_VETO) for mass in masses]), 1.0

@@ -1,0 +1,36 @@
+"""The range classifier as the judge of a group of sources."""
+
+from beliefcore.evidence.mass import Mass
+from beliefcore.signals.block import MISSING
+from beliefcore.sources.published import readings, table
+from beliefcore.sources.ranges import RangeClassifier
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from beliefcore.evidence.frame import Frame
+    from beliefcore.fields import Fields
+
+TABLES = {"counts": 0, "lows": MISSING, "highs": MISSING, "means": MISSING, "deviations": 0}  # lowest values
+
+
+class Judge:
+    def __init__(self, fields: "Fields", frame: "Frame", inputs: "array[int]") -> None:
+        tables: Fields = {
+            key: table(fields, key, frame.size, len(inputs), low) for key, low in TABLES.items()
+        }
+        self._classifier = RangeClassifier(frame, scale_free=True, **tables)  # features have mixed units
+        self._inputs = inputs
+
+    def judge(self, features: "array[int]") -> "tuple[Mass, float]":
+        """The chosen class gets its pignistic probability. The method has no notion of health."""
+        classifier = self._classifier
+        row = readings(features, self._inputs)
+        combined = classifier.combine(row)
+        chosen = classifier.tie_break(combined, row)
+        mass = Mass.vacuous(classifier.frame)
+        if chosen is not None:
+            mass.masses[chosen] = min(combined.pignistic()[chosen], 1.0)
+            mass.masses[-1] -= mass.masses[chosen]
+        return mass, 1.0
