@@ -2,10 +2,12 @@
 
 import json
 import re
+from binascii import crc32
 from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
+from beliefcore.compact import with_weights
 from beliefcore.fields import ModelError
 from beliefcore.model import Model
 from beliefhost.errors import InputError
@@ -28,6 +30,19 @@ class StoredModel(Model):
             return StoredModel(self.document | {"rule": rule or self.rule, "filter": filter or self.filter})
         except ModelError as error:
             raise InputError(str(error)) from error
+
+    def packed(self) -> bytes:
+        """The form for a board, which `beliefcore.compact` reads."""
+        blob = bytearray()
+
+        def move_out(weights: list[int]) -> int:
+            blob.extend(weights)
+            return len(weights)
+
+        # Raw UTF-8, since MicroPython's parser does not join the two halves of an escaped emoji.
+        header = json.dumps(with_weights(self.document, move_out), separators=(",", ":"), ensure_ascii=False)
+        parts = (f"{header}\n".encode(), bytes(blob))
+        return b"".join(part + crc32(part).to_bytes(4, "little") for part in parts)
 
     def write(self, stream: TextIO) -> None:
         text = json.dumps(self.document, indent=1, ensure_ascii=False)

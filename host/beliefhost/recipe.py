@@ -23,13 +23,23 @@ class Recipe:
 
 def add_recipe_options(parser: argparse.ArgumentParser) -> None:
     _add_choice(parser, "--method", "how a source's features become a mass", list(METHODS), Recipe.method)
-    add_fusion_options(parser, Recipe.rule, Recipe.filter)
+    _add_fusion_options(parser, Recipe.rule, Recipe.filter)
     add_seed_option(parser)
 
 
-def add_fusion_options(
-    parser: argparse.ArgumentParser, rule: str | None = None, filter: str | None = None
-) -> None:
+def add_replay_options(parser: argparse.ArgumentParser) -> None:
+    """What can be changed without training again."""
+    _add_fusion_options(parser, None, None)
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="keep a source silent; may be repeated",
+    )
+
+
+def _add_fusion_options(parser: argparse.ArgumentParser, rule: str | None, filter: str | None) -> None:
     _add_choice(parser, "--rule", "how the sources are combined", rules.names(node_only=True), rule)
     _add_choice(parser, "--filter", "how belief is followed over time", list(FILTERS), filter)
 

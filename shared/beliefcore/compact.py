@@ -1,6 +1,7 @@
 """The form of a model that a board loads: a line of JSON, then the weights as bytes, each with a CRC-32.
 
 As JSON numbers, the weights would need several times their own size in heap while they are parsed.
+The host writes this form with `StoredModel.packed`.
 """
 
 import json
@@ -17,31 +18,15 @@ if TYPE_CHECKING:
     from beliefcore.fields import Fields
 
 
-def _with_weights(node: "Any", convert: "Callable[[Any], Any]") -> "Any":
+def with_weights(node: "Any", convert: "Callable[[Any], Any]") -> "Any":
     """A copy of a document in which everything called "weights" is converted, always in the same order."""
     if isinstance(node, dict):
         return {
-            k: convert(node[k]) if k == "weights" else _with_weights(node[k], convert) for k in sorted(node)
+            k: convert(node[k]) if k == "weights" else with_weights(node[k], convert) for k in sorted(node)
         }
     if isinstance(node, list) and node and isinstance(node[0], dict):
-        return [_with_weights(item, convert) for item in node]
+        return [with_weights(item, convert) for item in node]
     return node
-
-
-def pack(document: "Fields") -> bytes:
-    blobs = []
-
-    def move_out(weights: list[int]) -> int:
-        blobs.append(bytes(weights))
-        return len(weights)
-
-    # Raw UTF-8, since MicroPython's parser does not join the two halves of an escaped emoji.
-    header = json.dumps(_with_weights(document, move_out), separators=(",", ":"), ensure_ascii=False).encode()
-    return _checked(header + b"\n") + _checked(b"".join(blobs))
-
-
-def _checked(part: bytes) -> bytes:
-    return part + crc32(part).to_bytes(4, "little")
 
 
 def unpack(stream: "BufferedIOBase") -> "Fields":
@@ -61,6 +46,6 @@ def unpack(stream: "BufferedIOBase") -> "Fields":
 
     header = stream.readline()
     verify(crc32(header))
-    document: Fields = _with_weights(json.loads(header), read_in)
+    document: Fields = with_weights(json.loads(header), read_in)
     verify(crc)
     return document

@@ -46,7 +46,7 @@ def save(recording, path):
     return path
 
 
-def train(recording, folder):
+def train(recording, folder, *options):
     model = folder / "model.json"
-    assert cli.main(["train", str(save(recording, folder / "training.csv")), "-o", str(model)]) == 0
+    assert cli.main(["train", str(save(recording, folder / "training.csv")), "-o", str(model), *options]) == 0
     return model

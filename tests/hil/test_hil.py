@@ -28,8 +28,8 @@ def run_hil(capsys):
 
 @pytest.fixture
 def passes(run_hil):
-    def check(model, recording, port):
-        status, output, errors = run_hil(model, recording, "--port", port, "--json")
+    def check(model, recording, port, *options):
+        status, output, errors = run_hil(model, recording, "--port", port, "--json", *options)
         assert status == 0, output + errors
         result = json.loads(output)
         assert (result["mismatches"], result["feature_mismatches"]) == (0, 0)
@@ -61,6 +61,13 @@ def test_five_imus_and_19_classes(passes, pico, tmp_path):
     model = simulated.train(simulated.five_imus(19 * 12), tmp_path)
     recording = simulated.save(simulated.five_imus(16, seed=1), tmp_path / "worn.csv")
     assert passes(model, recording, pico)["decisions"] == 15
+
+
+def test_the_published_methods_on_the_board(passes, wearer_model, short_wear, pico, tmp_path):
+    for rule, tracker in (("yuan", "kalman"), ("cautious", "kalman_spread"), ("pcr6", "anchoring")):
+        passes(wearer_model, short_wear, pico, "--rule", rule, "--filter", tracker)
+    for options in (["--method", "ranges"], ["--method", "nearest", "--rule", "ma"]):
+        passes(simulated.train(simulated.wearer(200, seed=1), tmp_path, *options), short_wear, pico)
 
 
 def test_a_board_that_computes_differently_fails(

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from beliefcore import compact, ticks
+from beliefcore import ticks
 from beliefhost import feed
 from beliefhost.board import hil
 from beliefhost.board.link import Link
@@ -30,7 +30,7 @@ class Pipes:
 def stream(micropython, tmp_path):
     def run(model, chunks, on_board=None, script=SERVE):
         path = tmp_path / "model.bin"
-        path.write_bytes(compact.pack((on_board or model).document))
+        path.write_bytes((on_board or model).packed())
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
         with subprocess.Popen(
             micropython.command(script, heap="300k"), env=micropython.environment, **pipes

@@ -76,7 +76,7 @@ class Comparison:
 def _could_choose(chances: list[float], best: int | None) -> bool:
     """Whether masses within the tolerance of the host's would lead to this choice."""
     top = max(chances)
-    preference = top - min(chances) - NO_PREFERENCE * top
+    preference = top - min(chances) - NO_PREFERENCE
     if best is None:
         return preference <= TOLERANCE
     return preference >= -TOLERANCE and chances[best] >= top - TOLERANCE

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from beliefcore import compact
 from beliefcore.decision import Decision
 from beliefcore.link import messages
 from beliefcore.model import Model
@@ -24,8 +23,7 @@ from beliefhost.recording import Recording
 
 SCRATCH = "/_beliefnode_hil"
 MODEL_FILE = "model.bin"
-# The last is what Dempster's rule turns to when single precision underflows.
-MODULES = ("beliefnode.hil", "beliefnode.bench", "beliefcore.evidence.scaled")
+MODULES = ("beliefnode.hil", "beliefnode.bench")
 
 # A flashed node's code must not stand in for the scratch copy, even if boot.py has imported it.
 LAUNCH = f"""
@@ -63,7 +61,7 @@ def run(board: Board, model: StoredModel, chunks: Iterable[Recording]) -> Result
     board.run("import gc, sys; gc.collect()")
     mpy, free_bytes = board.evaluate("(getattr(sys.implementation, '_mpy', 0), gc.mem_free())")
     files = modules.compile_for(mpy, [*MODULES, *model.modules()])
-    files[MODEL_FILE] = compact.pack(model.document)
+    files[MODEL_FILE] = model.packed()
     size = sum(map(len, files.values()))
     too_big = InputError(
         f"the model is too big for the board's heap: with its code it takes {size:,} bytes "

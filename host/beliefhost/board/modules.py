@@ -33,17 +33,20 @@ def _source_of(module: str) -> tuple[str, Path] | None:
     return None
 
 
-def _imported_on_load(node: ast.AST, package: str) -> Iterator[str]:
-    """What may be modules among the names imported outside functions and `if TYPE_CHECKING`."""
+def _imported(node: ast.AST, package: str) -> Iterator[str]:
+    """What may be modules among the names imported outside `if TYPE_CHECKING`.
+
+    An import inside a function counts: it costs no heap until it runs, but then the file has to be there.
+    """
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
         yield from (f"{module}.{alias.name}" for alias in node.names)
-    elif not isinstance(node, ast.FunctionDef):
+    else:
         for_checker = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
         for child in node.orelse if isinstance(node, ast.If) and for_checker else ast.iter_child_nodes(node):
-            yield from _imported_on_load(child, package)
+            yield from _imported(child, package)
 
 
 def sources(modules: Iterable[str]) -> dict[str, Path]:
@@ -59,7 +62,7 @@ def sources(modules: Iterable[str]) -> dict[str, Path]:
             name, path = source
             found[name] = path
             package = name.rpartition("/")[0].replace("/", ".")
-            waiting += _imported_on_load(ast.parse(path.read_bytes()), package)
+            waiting += _imported(ast.parse(path.read_bytes()), package)
     return dict(sorted(found.items()))
 
 

@@ -10,6 +10,7 @@ import json
 from typing import TYPE_CHECKING
 
 from beliefhost.errors import InputError
+from beliefhost.recipe import add_replay_options
 from beliefhost.recording import add_reading_options
 
 if TYPE_CHECKING:
@@ -17,18 +18,10 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="model.json")
-    parser.add_argument("recording", metavar="REC", help="a recording, or a table")
-    parser.add_argument(
-        "--port", metavar="P", help="a device or pyserial URL; optional when one board is plugged in"
-    )
-    parser.add_argument(
-        "--without",
-        action="append",
-        default=[],
-        metavar="SOURCE",
-        help="keep a source silent; may be repeated",
-    )
+    parser.add_argument("model", metavar="MODEL.json")
+    parser.add_argument("recording", metavar="RECORDING", help="a recording, or a table")
+    parser.add_argument("--port", help="a device or pyserial URL; optional when one board is plugged in")
+    add_replay_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a summary")
     add_reading_options(parser)
 
@@ -40,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     from beliefhost.model_file import load_model
     from beliefhost.replay import read_for
 
-    model = load_model(args.model)
+    model = load_model(args.model).with_fusion(args.rule, args.filter)
     chunks = read_for(model, args.recording, args.renames, args.without)
     with connect(args.port or find_port()) as board:
         result = hil.run(board, model, chunks)

@@ -3,7 +3,7 @@
 import argparse
 
 from beliefhost.output import open_output
-from beliefhost.recipe import add_fusion_options
+from beliefhost.recipe import add_replay_options
 from beliefhost.recording import add_reading_options
 
 
@@ -11,10 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json")
     parser.add_argument("recording", metavar="RECORDING")
     parser.add_argument("-o", "--output", metavar="DECISIONS.csv", help="default: standard output")
-    parser.add_argument(
-        "--without", action="append", default=[], metavar="SOURCE", help="treat this source as silent"
-    )
-    add_fusion_options(parser)
+    add_replay_options(parser)
     add_reading_options(parser)
 
 

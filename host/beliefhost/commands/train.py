@@ -19,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from beliefcore import compact
     from beliefhost.recording import read_recordings
     from beliefhost.training.assemble import train
 
@@ -29,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         model = train(read_recordings(args.data, renames=args.renames), Recipe.chosen(args))
         model.write(stream)
     classes, sources = model.frame.names, [source.name for source in model.sources]
-    size = len(compact.pack(model.document))
+    size = len(model.packed())
     if args.json:
         print(json.dumps({"classes": classes, "sources": sources, "board_bytes": size}))
     else:

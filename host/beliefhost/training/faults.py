@@ -36,11 +36,12 @@ def dead(x: Floats, size: float, rng: np.random.Generator) -> Floats:
 
 def noise(x: Floats, size: float, rng: np.random.Generator) -> Floats:
     level: Floats = size * _severity(x, 0.1, 2, rng) * _some_columns(x, rng)
-    return x + rng.normal(0, level, x.shape)
+    return rng.normal(x, level)
 
 
 def gain(x: Floats, size: float, rng: np.random.Generator) -> Floats:
-    return x * _severity(x, 1.5, 4, rng) ** rng.choice([-1, 1], (len(x), 1, 1))
+    factor: Floats = _severity(x, 1.5, 4, rng) ** rng.choice([-1, 1], (len(x), 1, 1))
+    return x * factor
 
 
 def offset(x: Floats, size: float, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ from beliefcore.viper import micropython
 
 @micropython.viper
 def log2(value: int) -> int:
-    """256 * log2(value), within 3, for a value from 1 to 2^31 - 1."""
+    """256 * log2(value), within 4, for a value from 1 to 2^31 - 1."""
     whole = 0
     while value >> whole > 1:
         whole += 1

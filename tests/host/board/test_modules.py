@@ -11,6 +11,8 @@ def mpy(architecture, version=6, subversion=3):
 def test_a_module_brings_its_imports_and_packages_and_nothing_else():
     assert list(modules.sources(["beliefcore.link.exchange"])) == [
         "beliefcore/__init__.py",
+        "beliefcore/evidence/__init__.py",
+        "beliefcore/evidence/public.py",
         "beliefcore/link/__init__.py",
         "beliefcore/link/exchange.py",
         "beliefcore/link/frames.py",
@@ -18,7 +20,7 @@ def test_a_module_brings_its_imports_and_packages_and_nothing_else():
     ]
 
 
-def test_imports_on_demand_or_for_the_type_checker_are_left_out(tmp_path, monkeypatch):
+def test_only_imports_for_the_type_checker_are_left_out(tmp_path, monkeypatch):
     package = tmp_path / "sample"
     package.mkdir()
     for name in ("__init__", "relative", "guarded", "typed", "lazy"):
@@ -32,7 +34,7 @@ def test_imports_on_demand_or_for_the_type_checker_are_left_out(tmp_path, monkey
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(modules, "PACKAGES", ("sample",))
     found = {path.stem for path in modules.sources(["sample.top"]).values()}
-    assert found == {"__init__", "top", "relative", "guarded"}
+    assert found == {"__init__", "top", "relative", "guarded", "lazy"}
 
 
 @pytest.mark.parametrize(("architecture", "number"), [("armv6m", 4), ("xtensawin", 10), ("rv32imc", 11)])
