@@ -23,6 +23,7 @@ from beliefhost.truth import labels_of
 
 log = logging.getLogger(__name__)
 
+JOINT_ODDS = 18  # those of two sources with a reliability of 0.9
 FITTERS = {"network": network.fit, "ranges": published.fit_ranges, "nearest": published.fit_nearest}
 
 
@@ -89,6 +90,7 @@ def fit_model(
         kept += members
     if not groups:
         raise InputError("no column has readings that vary where there are labels")
+    _share_reliability(groups)
     return StoredModel(
         {
             "format": FORMAT,
@@ -114,6 +116,14 @@ def _groups(sources: Sequence[Source], method: str) -> list[list[int]]:
         together = source.kind in ("rssi", "values") and len(source.columns) == 1 and method != "nearest"
         groups.setdefault(source.kind if together else i, []).append(i)
     return list(groups.values())
+
+
+def _share_reliability(groups: list[dict[str, Any]]) -> None:
+    """Sensors on one body err together, but the rules count them as independent: cap their joint say."""
+    odds = np.array([group["reliability"] / (1 - group["reliability"]) for group in groups])
+    odds *= min(1, JOINT_ODDS / odds.sum())
+    for group, share in zip(groups, odds / (1 + odds), strict=True):
+        group["reliability"] = round(float(share), 3)
 
 
 def _purest(candidates: Mask, settled: Mask) -> Integers:

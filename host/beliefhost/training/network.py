@@ -19,9 +19,9 @@ from beliefhost.training.quantise import quantise
 from beliefhost.training.variation import LevelVariation, MotionVariation, Variation
 
 HEALTHY_DRAWS = 40_000  # whatever was recorded, so that the time to fit does not grow with it
-BROKEN_SHARE = 0.3
+BROKEN_SHARE = 0.15
 SPARE_UNITS = 32  # hidden units, besides one per class
-WEIGHT_DECAY = 0.2
+WEIGHT_DECAY = 0.3
 TRIAL = (0.01, 9)  # learning rate and epochs, without the held-out examples
 FINISH = ((0.003, 5), (0.0005, 3))  # and with them
 MOST_RELIABLE = 0.9  # so that no source can outvote all others, however sure it is

@@ -13,7 +13,7 @@ from beliefhost.recording.data import Floats, Integers
 from beliefhost.training import faults
 from beliefhost.training.examples import Features, SourceExamples
 
-TILT = np.radians(12)  # how differently a device is worn
+TILT = np.radians(12)  # how differently a device is worn, on average; now and then it is far more
 VIGOUR = 0.12  # how differently people move
 BIAS = 0.01  # of an ordinary reading
 JITTER = 0.15  # of a feature's spread
@@ -56,7 +56,7 @@ class MotionVariation:
         mean = x.mean(1, keepdims=True)
         x = (x - mean) * rng.lognormal(0, VIGOUR, (count, 1, 1)) + mean
         x += rng.normal(0, BIAS * self._size, mean.shape)
-        return faults.rotate(x, rng.normal(0, TILT, count), rng)
+        return faults.rotate(x, rng.exponential(TILT, count), rng)
 
 
 def _describe(windows: Floats) -> Features:

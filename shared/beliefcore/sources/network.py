@@ -61,6 +61,15 @@ def _dense(weights: ptr8, x: ptr32, layout: ptr32, biases: ptr32, out: ptr32) ->
     while unit < layout[1]:
         total = 0 - offset
         i = 0
+        while i < inputs - 3:  # four at a time, as the loop costs more than a product
+            at = row + i
+            total += (
+                weights[at] * x[i]
+                + weights[at + 1] * x[i + 1]
+                + weights[at + 2] * x[i + 2]
+                + weights[at + 3] * x[i + 3]
+            )
+            i += 4
         while i < inputs:
             total += weights[row + i] * x[i]
             i += 1

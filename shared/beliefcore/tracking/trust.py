@@ -1,7 +1,6 @@
 """How far to trust a group of sources, from how healthy its signal has looked lately."""
 
-_FALL = 0.5  # trust is lost faster
-_RISE = 0.25  # than it is regained
+_PACE = 0.4  # the newest window's share: one odd window is forgiven, three are not
 
 
 class Trust:
@@ -14,7 +13,7 @@ class Trust:
     def update(self, health: float) -> float:
         """The trust, from 0 to 1, after a window that is healthy with this probability."""
         if self._remember:
-            self._health += (health - self._health) * (_FALL if health < self._health else _RISE)
+            self._health += (health - self._health) * _PACE
             health = self._health
         # Some faults look like healthy signals, so no signal is ever certain. The S-curve forgives that.
         return health * health * (3 - 2 * health)

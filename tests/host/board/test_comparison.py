@@ -25,10 +25,7 @@ def mismatches(host, board):
     return comparison.mismatches
 
 
-EDGE_OF_IGNORANCE = NO_PREFERENCE / (2 - NO_PREFERENCE)
-
-
-@pytest.mark.parametrize("edge", [SURE_BELIEF, EDGE_OF_IGNORANCE])
+@pytest.mark.parametrize("edge", [SURE_BELIEF, NO_PREFERENCE])
 def test_either_side_of_a_threshold(edge):
     below, above = decision(edge - HAIR, 0), decision(edge + HAIR, 0)
     assert (below.best, below.sure) != (above.best, above.sure)
