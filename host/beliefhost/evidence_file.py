@@ -1,6 +1,7 @@
 """evidence.json: `{"frame": ["A", "B"], "sources": [{"A": 0.6, "A,B": 0.3, "*": 0.1}, ...]}`."""
 
 import json
+import logging
 import sys
 import unicodedata
 from dataclasses import dataclass
@@ -14,6 +15,10 @@ from beliefhost.errors import InputError
 
 MAX_BYTES = 16 << 20
 EXAMPLE = '{"frame": ["A", "B"], "sources": [{"A": 0.6, "*": 0.4}, {"B": 0.3, "*": 0.7}]}'
+_SPELLING = 'JSON has "double quotes", numbers like 0.6, no comments, and no comma before ] or }'
+_SETTINGS = ("rule", "weight", "reliabilit", "discount")  # ignoring such a key would change the result
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,9 @@ def read_evidence(path: str) -> Evidence:
     try:
         return _evidence(json.loads(data, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
-        raise InputError(f"not JSON: {error.msg} at character {error.colno}", path, error.lineno) from None
+        found = error.doc[error.pos : error.pos + 12].partition("\n")[0]
+        place = f"at character {error.colno}, before {found!r}" if found else "at the end"
+        raise InputError(f"not JSON: {error.msg} {place}; {_SPELLING}", path, error.lineno) from None
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text; save it as UTF-8", path) from None
     except RecursionError:
@@ -60,9 +67,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _evidence(document: Any) -> Evidence:
+    entries = document.items() if isinstance(document, dict) else ()
+    document = _without_repeats([(key.lower(), value) for key, value in entries])
     for key in ("frame", "sources"):
-        if not isinstance(document, dict) or key not in document:
+        if key not in document:
             raise ValueError(f'no "{key}"; evidence looks like {EXAMPLE}')
+    for key in sorted(document.keys() - {"frame", "sources"}):
+        if key.startswith(_SETTINGS):
+            raise ValueError(f'the file cannot set {key!r}: choose with --rule, and give doubt to "*"')
+        log.warning("the key %r is not used", key)
     if not isinstance(document["frame"], list):
         raise ValueError('"frame" must be a list of names, such as ["A", "B"]')
     frame = Frame([_hypothesis(name) for name in document["frame"]])

@@ -30,11 +30,13 @@ from beliefcore.evidence.yuan import deng, yuan, zhang
 from beliefcore.sources.nearest import NearestMeans
 from beliefcore.sources.ranges import RangeClassifier
 from beliefcore.tracking.anchoring import AnchoringFilter
+from beliefcore.tracking.forward import ForwardFilter
 from beliefcore.tracking.kalman import KalmanFilter
 
 __all__ = [
     "AnchoringFilter",
     "EvidenceError",
+    "ForwardFilter",
     "Frame",
     "KalmanFilter",
     "Mass",

@@ -55,7 +55,9 @@ def cases(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("kind", [*rules.names(node_only=True), "KalmanFilter", "AnchoringFilter"])
+@pytest.mark.parametrize(
+    "kind", [*rules.names(node_only=True), "ForwardFilter", "KalmanFilter", "AnchoringFilter"]
+)
 def test_host_and_board_agree(micropython, cases, kind, monkeypatch, capsys):
     board = micropython(SCRIPT, cases, kind, heap="400k").splitlines()
     monkeypatch.setattr("sys.argv", ["script", str(cases), kind])

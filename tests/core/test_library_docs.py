@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import pickle
 import pkgutil
 import re
 from pathlib import Path
@@ -54,3 +55,35 @@ def test_numpy_and_pandas_values_become_plain_floats():
         assert mass.masses == [0.125, 0.375, 0.5]
         assert {type(value) for value in mass.masses} == {float}
     assert repr(bc.decide(mass)) == "'b'"
+    assert {type(value) for value in mass.discount(rate=np.float32(0.1)).masses} == {float}
+
+
+@pytest.mark.parametrize("kind", [bc.NearestMeans, bc.RangeClassifier])
+def test_classifiers_take_tables_and_class_numbers(kind):
+    frame, table = bc.Frame("01"), pd.DataFrame({"x": [10, 12, 20, 22], "y": [1.5, None, 3, 4]})
+    expected = kind.fit(frame, [[10, 1.5], [12, None], [20, 3], [22, 4]], "0011")
+    assert kind.fit(frame, table, np.array([0, 0, 1, 1])).state() == expected.state()
+    for row, cause in (
+        ({0: 10, 1: 3}, "not a dict"),
+        (["10", 3], "not a number"),
+        (np.eye(2), "not a number"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            expected.masses(row)
+
+
+def test_small_numpy_integers_do_not_wrap_and_a_nan_mean_is_no_mean():
+    (mass,) = bc.NearestMeans(bc.Frame("abc"), [[10], [20], [np.nan]]).masses(np.array([19], np.uint8))
+    assert bc.as_dict(mass) == pytest.approx({"a": 0.1, "b": 0.9})
+
+
+def test_a_pickled_mass_is_equal_and_combines():
+    mass = bc.from_label(bc.Frame("abc"), "a")
+    again = pickle.loads(pickle.dumps(mass))
+    assert again == mass
+    assert bc.dempster([mass, again])["a"] == pytest.approx(0.9975)
+
+
+@pytest.mark.parametrize("name", [name for name in rules.names() if name in bc.__all__])
+def test_each_rule_cites_its_source(name):
+    assert re.search(r"\b(19|20)\d\d\b", getattr(bc, name).__doc__)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from beliefcore.evidence import rules
+from beliefhost import evidence_file
 from beliefhost.cli import main
 
 YUAN = {
@@ -93,6 +94,10 @@ def test_names_as_people_type_them(fuse, encoding):
         ({"frame": ["A\x1b", "C"], "sources": [{"*": 1}]}, "control character"),
         ({"frame": "AB", "sources": []}, "list of names"),
         ([], 'no "frame"'),
+        (two({"A": 0.6}), 'give the rest to "*"'),
+        (two({"*": 1}) | {"rule": "yager"}, "cannot set 'rule'"),
+        (two({"*": 1}) | {"Weights": [1]}, "cannot set 'weights'"),
+        (b'{"sources": [{"A": .6}]}', "before '.6}]}'"),
         (b'{"frame": ["A", "B"], "sources": [{"A": 0.5, "A": 1}]}', "'A' appears twice"),
         (b'{\n"frame": ["A",]}', "line 2: not JSON"),
         (b'{"frame": ["\xe9"]}', "UTF-8"),
@@ -101,6 +106,13 @@ def test_names_as_people_type_them(fuse, encoding):
 )
 def test_bad_input_names_its_cause(fuse, content, cause):
     assert cause in fuse(content, status=2)
+
+
+def test_capitals_and_a_title_change_nothing(fuse, monkeypatch):
+    warned = []
+    monkeypatch.setattr(evidence_file.log, "warning", lambda text, key: warned.append(key))
+    assert fuse({"Title": "x", "Frame": YUAN["frame"], "SOURCES": YUAN["sources"]}) == fuse(YUAN)
+    assert warned == ["title"]
 
 
 def test_output_file_is_never_the_input(fuse, tmp_path):

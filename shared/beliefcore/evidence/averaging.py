@@ -6,7 +6,7 @@ from beliefcore.evidence.mass import Mass
 
 
 def average(masses: list[Mass]) -> Mass:
-    """m(A) is the mean of the sources' m(A)."""
+    """m(A) is the mean of the sources' m(A): the first step of Murphy 2000."""
     return mixture(masses, average_weights(masses))
 
 
@@ -16,7 +16,8 @@ def murphy(masses: list[Mass]) -> Mass:
 
 
 def average_weights(masses: list[Mass]) -> list[float]:
-    return [1.0 / len(masses) for _ in masses]
+    common_frame(masses)
+    return [1.0 / len(masses)] * len(masses)
 
 
 murphy_weights = average_weights

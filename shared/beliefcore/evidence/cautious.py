@@ -7,7 +7,7 @@ from beliefcore.evidence.mass import EvidenceError, Mass
 
 
 def cautious(masses: list[Mass], *, normalise: bool = True) -> Mass:
-    """Each set takes its smallest canonical weight: w(A) = min w_i(A). Needs m(whole frame) > 0."""
+    """w(A) = min w_i(A) on the canonical conjunctive weights (Denoeux 2008). Needs m(whole frame) > 0."""
     frame = common_frame(masses)
     _require(masses, frame.whole, "cautious rule needs some mass on the whole frame; discount")
     if not (normalise and all_simple(masses)):
@@ -23,7 +23,7 @@ def cautious(masses: list[Mass], *, normalise: bool = True) -> Mass:
 
 
 def bold(masses: list[Mass]) -> Mass:
-    """The same for disjunctive weights: v(A) = min v_i(A). Every m(empty set) must be above 0."""
+    """v(A) = min v_i(A) on the canonical disjunctive weights (Denoeux 2008). Needs m(empty set) > 0."""
     frame = common_frame(masses)
     _require(masses, 0, "bold rule needs some mass on the empty set; use another rule for")
     return pack(frame, {frame.whole ^ s: m for s, m in _smallest_weights(masses, True, False).items()})

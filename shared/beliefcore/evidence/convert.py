@@ -5,7 +5,7 @@ By default each keeps a little mass on the whole frame. Without it, one source's
 
 from beliefcore.evidence.focal import pack
 from beliefcore.evidence.mass import Mass
-from beliefcore.evidence.notation import number, parse_set, rescale
+from beliefcore.evidence.notation import check_frame, name_of, number, parse_set, rescale
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ RELIABILITY = 0.95
 def from_probabilities(frame: "Frame", row: "Any", *, reliability: float = RELIABILITY) -> Mass:
     """m({i}) = reliability p(i), from a row in frame order (as from `predict_proba`) or a dict by name."""
     values = rescale(_row(frame, row, "probability"), "probabilities")
-    return Mass.simple(frame, values + [0.0]).discount(reliability=float(reliability))
+    return Mass.simple(frame, values + [0.0]).discount(reliability=reliability)
 
 
 def from_likelihoods(frame: "Frame", row: "Any", *, reliability: float = RELIABILITY) -> Mass:
@@ -34,22 +34,26 @@ def from_likelihoods(frame: "Frame", row: "Any", *, reliability: float = RELIABI
     for value, i in sorted(zip(values, range(frame.size))):
         focal[mask] = (value - below) / top
         mask, below = mask ^ (1 << i), value
-    return pack(frame, focal).discount(reliability=float(reliability))
+    return pack(frame, focal).discount(reliability=reliability)
 
 
 def from_label(frame: "Frame", label: "str | Iterable[str]", *, reliability: float = RELIABILITY) -> Mass:
     """`reliability` on one name or a set of names, and the rest on the whole frame."""
-    return pack(frame, {_label(frame, label): 1.0}).discount(reliability=float(reliability))
+    return pack(frame, {_label(frame, label): 1.0}).discount(reliability=reliability)
 
 
 def from_labels(frame: "Frame", labels: "Iterable[str | Iterable[str]]", *, unseen: float = 1.0) -> Mass:
-    """From N votes: m(A) = votes for A / (N + `unseen`), and the rest on the whole frame (Walley 1996)."""
+    """From N votes: m(A) = votes for A / (N + `unseen`), and the rest on the whole frame (Walley 1996).
+
+    `labels` is a list of votes, or a dict (such as a Counter) from labels to their numbers of votes.
+    """
+    check_frame(frame)
     if isinstance(labels, str):
         raise ValueError("labels is a list of votes; for one label, use from_label")
     counts = {frame.whole: number(unseen, "value", "unseen")}
-    for label in labels:
+    for label, votes in labels.items() if isinstance(labels, dict) else ((label, 1) for label in labels):
         mask = _label(frame, label)
-        counts[mask] = counts.get(mask, 0.0) + 1.0
+        counts[mask] = counts.get(mask, 0.0) + number(votes, "count", label)
     total = sum(counts.values())
     return (
         pack(frame, {mask: count / total for mask, count in counts.items()}) if total else Mass.vacuous(frame)
@@ -57,8 +61,10 @@ def from_labels(frame: "Frame", labels: "Iterable[str | Iterable[str]]", *, unse
 
 
 def _label(frame: "Frame", label: "Any") -> int:
+    check_frame(frame)
+    label = name_of(frame, label)
     if not isinstance(label, (str, list, tuple, set, frozenset)):  # a class number is not a bitmask
-        raise ValueError(f"a label is a name or a list of names, not {label!r}")
+        raise ValueError(f"a label is a name in the frame or a list of such names, not {label!r}")
     mask = parse_set(frame, label)
     if not mask:
         raise ValueError("a label names at least one hypothesis")
@@ -66,8 +72,9 @@ def _label(frame: "Frame", label: "Any") -> int:
 
 
 def _row(frame: "Frame", row: "Any", what: str) -> list[float]:
+    check_frame(frame)
     if hasattr(row, "items"):
-        named = dict(row.items())
+        named = {name_of(frame, name): value for name, value in row.items()}
         parse_set(frame, list(named))  # refuses unknown names
         row = [named.get(name, 0.0) for name in frame.names]
     values = list(row)

@@ -1,17 +1,20 @@
-"""Dempster's rule (Dempster 1967; Shafer 1976): m(C) is the sum of m1(A) m2(B) over A & B = C, normalised.
+"""Dempster's rule, and the conflict between sources.
 
 Products are left unscaled until the end. Rounding and underflow then only add errors that later sources
 shrink, so the result is right whenever enough survives. When too little does, `scaled` starts again.
 """
 
 from beliefcore.evidence.frame import SINGLE
-from beliefcore.evidence.mass import Mass, TotalConflict
+from beliefcore.evidence.mass import Mass
 
 TINY = 1e-24 if SINGLE else float("1e-280")
 
 
 def dempster(masses: list[Mass]) -> Mass:
-    """Combine independent, reliable sources. Raises TotalConflict if they share no hypothesis."""
+    """m(C) is the sum of m1(A) m2(B) over A & B = C, divided by 1 - K (Dempster 1967; Shafer 1976).
+
+    It is for independent, reliable sources, and raises TotalConflict if they share no hypothesis.
+    """
     return dempster_with_conflict(masses)[0]
 
 
@@ -29,8 +32,6 @@ def dempster_with_conflict(masses: list[Mass]) -> tuple[Mass, float]:
 
         sets, values = scaled_survivors(masses)
         total = sum(values)
-        if not total:
-            raise TotalConflict("total conflict: the sources share no hypothesis")
     for i in range(len(values)):
         values[i] /= total
     return Mass(masses[0].frame, values, sets), 1.0 - kept if kept < 1.0 else 0.0
@@ -38,16 +39,18 @@ def dempster_with_conflict(masses: list[Mass]) -> tuple[Mass, float]:
 
 def survivors(masses: list[Mass]) -> tuple[list[int], list[float]]:
     """The non-empty sets of the conjunction, and a new list of their masses, which sum to 1 - K."""
-    if not masses:
-        raise ValueError("no sources to combine")
-    frame = masses[0].frame
-    simple = frame.simple
-    for mass in masses:
-        if mass.sets is not simple:
-            from beliefcore.evidence.products import general_survivors
+    try:
+        simple: list[int] | None = masses[0].frame.simple
+        for mass in masses:
+            if mass.sets is not simple:
+                simple = None
+    except Exception:  # not a list of masses: the general path says what is wrong with it
+        simple = None
+    if not simple:
+        from beliefcore.evidence.products import general_survivors
 
-            return general_survivors(masses)
-    n = frame.size
+        return general_survivors(masses)
+    n = len(simple) - 1
     values = masses[0].masses[:]
     for k in range(1, len(masses)):
         other = masses[k].masses

@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from beliefcore.evidence.focal import MAX_DENSE, MAX_STEPS, check_limit, common_frame, size_of
+from beliefcore.evidence.focal import MAX_DENSE, MAX_STEPS, all_simple, check_limit, common_frame, size_of
 from beliefcore.evidence.mass import Mass
 
 TYPE_CHECKING = False
@@ -53,6 +53,8 @@ def pair_sums(masses: list[Mass], measure: "Callable[[Mass, Mass], float]") -> l
     count = len(masses)
     widest = max([len(mass.sets) for mass in masses])
     check_limit(count * (count - 1) // 2 * widest, MAX_STEPS, "comparisons between sources' masses")
+    if not all_simple(masses):
+        check_limit(_products(masses), MAX_STEPS, "or more products of focal sets")
     sums = [0.0] * count
     for i in range(count):
         for j in range(i):
@@ -62,10 +64,29 @@ def pair_sums(masses: list[Mass], measure: "Callable[[Mass, Mass], float]") -> l
     return sums
 
 
+def _products(masses: list[Mass]) -> int:
+    """About how much work the distances between all pairs of sources are."""
+    n = masses[0].frame.size
+    total = 0
+    focal = [set(mass.focal()) for mass in masses]
+    for i, first in enumerate(masses):
+        for j in range(i):
+            if not all_simple([first, masses[j]]):
+                total += min(len(focal[i] | focal[j]) ** 2 // 2, _dense_cost(n))
+        if total > MAX_STEPS:
+            break
+    return total
+
+
+def _dense_cost(n: int) -> int:
+    """The number of products above which transforms are quicker; past the limit if there can be none."""
+    return (n + 8) << n if n <= MAX_DENSE else MAX_STEPS + 1
+
+
 def _square(gaps: dict[int, float], n: int) -> float:
     square = gaps.pop(0, 0.0) ** 2  # the empty set is like itself and nothing else
     pairs = len(gaps) * len(gaps) // 2
-    if n <= MAX_DENSE and pairs > (n + 8) << n:
+    if n <= MAX_DENSE and pairs > _dense_cost(n):
         from beliefcore.evidence.dense import jaccard_square
 
         return square + jaccard_square(gaps, n)

@@ -23,15 +23,26 @@ def check_limit(amount: int, limit: int, what: str) -> None:
         raise EvidenceError(f"this needs {size} {what}; the limit is {limit}")
 
 
+def check_products(products: int, sources_left: int) -> None:
+    """Refuse a step that is too large, or that would be too slow to repeat for the sources left."""
+    if products * sources_left > MAX_STEPS:
+        check_limit(products, MAX_STEPS, "products of focal sets")
+        check_limit(products * sources_left, 5 * MAX_STEPS, "products of focal sets over all the sources")
+
+
 def common_frame(masses: list[Mass]) -> "Frame":
     """The frame of a non-empty list of masses, which must all have the same names in the same order."""
+    if not (isinstance(masses, list) or isinstance(masses, tuple)):  # noqa: SIM101 (a tuple would allocate)
+        raise TypeError(f"give the sources as one list, such as [m1, m2], not as a {type(masses).__name__}")
     if not masses:
         raise ValueError("no sources to combine")
-    frame = masses[0].frame
-    for mass in masses:
-        if mass.frame is not frame and mass.frame.names != frame.names:
-            raise ValueError(f"source {masses.index(mass) + 1} is on {mass.frame!r}, not on {frame!r}")
-    return frame
+    first = masses[0]
+    for number, mass in enumerate(masses, 1):
+        if not isinstance(mass, Mass):
+            raise TypeError(f"source {number} is a {type(mass).__name__}, not a Mass")
+        if mass.frame is not first.frame and mass.frame.names != first.frame.names:
+            raise ValueError(f"source {number} is on {mass.frame!r}, not on {first.frame!r}")
+    return first.frame
 
 
 def fold(rule: "Callable[[list[Mass]], Mass]", masses: list[Mass]) -> Mass:

@@ -15,12 +15,15 @@ _SQUARED_FLOOR = 0.3819660112501051  # (3 - sqrt 5) / 2, where W = (1 - W)^2
 
 
 def ma(masses: list[Mass], variant: str = "equations") -> Mass:
-    """Weigh each source by similarity and clarity, discount it by that weight, and multiply."""
+    """The normalised product of W p + (1 - W)^2 (1 - p) over the sources' BetP p (Ma et al. 2023).
+
+    W = (Sim + Clar exp(-|Clar - Sim|)) / 2, from a source's similarity to the others and its clarity.
+    """
     sources = _bayesian(masses)
     weights = _weights(sources, variant)
-    if len(masses) == 1:
-        return masses[0]
     frame = masses[0].frame
+    if len(masses) == 1 or all(len(mass.focal()) == 1 and mass[frame.whole] for mass in masses):
+        return masses[0]  # sources that all know nothing do not make even odds
     floor = _floor(frame.size, variant)
     for i, weight in enumerate(weights):
         row = sources[i].masses[:-1]

@@ -100,8 +100,10 @@ class Mass:
     def discount(self, *, reliability: "float | None" = None, rate: "float | None" = None) -> "Mass":
         """Keep the share `reliability` (or 1 - `rate`) of each mass; the rest goes to the whole frame."""
         if rate is None and reliability is not None:
+            reliability = float(reliability)  # numpy's float32 would spread to every later result
             rate = 1.0 - reliability
         elif reliability is None and rate is not None:
+            rate = float(rate)
             reliability = 1.0 - rate
         else:
             raise ValueError("give either reliability= or rate=")
@@ -116,6 +118,11 @@ class Mass:
             sets = sets + [frame.whole]
             masses.append(rate)
         return Mass(frame, masses, sets)
+
+    def __eq__(self, other: object) -> bool:
+        from beliefcore.evidence.notation import equal
+
+        return equal(self, other)
 
     def __repr__(self) -> str:
         from beliefcore.evidence.notation import describe

@@ -35,7 +35,8 @@ def conflict_shares(masses: list[Mass]) -> list[float]:
     """Each source's part in the conflict. The shares sum to 1, or are all 0 if there is no conflict.
 
     A source's blame is its conflict with the combination of all the others, (K - K') / (1 - K'), where K' is
-    the conflict without it (Schubert 1996). If the others conflict totally anyway, it has none.
+    the conflict without it. If the others conflict totally anyway, it has none. If that leaves nobody to
+    blame, each source's conflict with the mean of the others counts instead.
     """
     common_frame(masses)
     count = len(masses)
@@ -48,4 +49,8 @@ def conflict_shares(masses: list[Mass]) -> list[float]:
             blames.append(conflict([masses[i], dempster(masses[:i] + masses[i + 1 :])]))
         except TotalConflict:
             blames.append(0.0)
+    if not any(blames):
+        from beliefcore.evidence.averaging import average
+
+        blames = [conflict([masses[i], average(masses[:i] + masses[i + 1 :])]) for i in range(count)]
     return normalised(blames)

@@ -1,13 +1,13 @@
 """Sets and masses as people write them: reading, checking and showing."""
 
 from beliefcore.evidence.focal import pack
+from beliefcore.evidence.mass import Mass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from beliefcore.evidence.frame import Frame
-    from beliefcore.evidence.mass import Mass
 
 
 def parse_set(frame: "Frame", subset: "Any") -> int:
@@ -24,11 +24,25 @@ def parse_set(frame: "Frame", subset: "Any") -> int:
     except TypeError:
         raise ValueError(f"{subset!r} is not a name, a list of names or a bitmask of this frame")
     mask = 0
-    for name in subset:
+    for given in subset:
+        name = name_of(frame, given)
         if name not in names:
             raise ValueError(f"{name!r} is not in the frame ({', '.join(names[:30])})")
         mask |= 1 << names.index(name)
     return mask
+
+
+def name_of(frame: "Frame", label: "Any") -> "Any":
+    """A label as the frame spells it: the class number 7 is "7" in `Frame(map(str, classes))`."""
+    return str(label) if str(label) in frame.names else label
+
+
+def masks_of(frame: "Frame", subsets: "Any") -> list[int]:
+    """The bitmasks of sets that somebody typed. Class numbers are refused: they would pass for bitmasks."""
+    numbers = [subset for subset in subsets if isinstance(subset, int)]
+    if numbers and all(str(value) in frame.names for value in numbers):
+        raise ValueError(f"{numbers[0]} could be a name or a bitmask; write names as text: '{numbers[0]}'")
+    return [frame.mask(subset) for subset in subsets]
 
 
 def number(value: "Any", what: str, name: object) -> float:
@@ -51,19 +65,23 @@ def rescale(values: list[float], what: str) -> list[float]:
     total = sum(values)
     # Three times 0.33 passes. A lone 0.99 does not: its author meant the rest for the whole frame.
     if abs(total - 1.0) > min(0.0201, 0.004 * (len(values) - values.count(0.0))):
-        raise ValueError(f"the {what} sum to {total:.6g}, not 1")
+        advice = '; give the rest to "*", the whole frame' if what == "masses" and total < 1.0 else ""
+        raise ValueError(f"the {what} sum to {total:.6g}, not 1{advice}")
     return [value / total for value in values]
+
+
+def check_frame(frame: object) -> None:
+    if not hasattr(frame, "simple"):
+        raise ValueError("the first argument must be a Frame, such as Frame(['A', 'B'])")
 
 
 def parse_masses(frame: "Frame", given: "Any") -> tuple[list[float], list[int]]:
     """The checked masses and sets of a dict from sets to masses."""
-    if not hasattr(frame, "simple"):
-        raise ValueError("the first argument must be a Frame, such as Frame(['A', 'B'])")
+    check_frame(frame)
     if not hasattr(given, "items"):
         raise ValueError("masses are a dict such as {'A': 0.6, '*': 0.4}; for a row, use from_probabilities")
     sets: dict[int, float] = {}
-    for subset, value in given.items():
-        mask = frame.mask(subset)
+    for mask, (subset, value) in zip(masks_of(frame, given.keys()), given.items()):
         if mask in sets:
             raise ValueError(f"the set {subset!r} is given twice")
         sets[mask] = number(value, "mass", subset)
@@ -81,17 +99,22 @@ def in_reading_order(frame: "Frame", sets: "Any") -> list[int]:
     return sorted(sets, key=lambda mask: (len(frame.members(mask)), frame.members(mask)))
 
 
-def as_dict(mass: "Mass") -> "dict[str | tuple[str, ...], float]":
+def as_dict(mass: Mass) -> "dict[str | tuple[str, ...], float]":
     """The focal sets by name, as `Mass(frame, ...)` reads them: "A", ("A", "C") and "*"."""
     return dict(_named(mass))
 
 
-def describe(mass: "Mass") -> str:
+def equal(mass: Mass, other: object) -> bool:
+    """The same names in the same order, and exactly the same masses."""
+    return isinstance(other, Mass) and mass.frame.names == other.frame.names and mass.focal() == other.focal()
+
+
+def describe(mass: Mass) -> str:
     shown = [f"{key!r}: {value:.4g}" for key, value in _named(mass)]
     return "Mass({" + ", ".join(shown) + "})"
 
 
-def _named(mass: "Mass") -> "list[tuple[str | tuple[str, ...], float]]":
+def _named(mass: Mass) -> "list[tuple[str | tuple[str, ...], float]]":
     focal = mass.focal()
     return [(_key(mass.frame, mask), focal[mask]) for mask in in_reading_order(mass.frame, focal)]
 

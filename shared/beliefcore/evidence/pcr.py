@@ -21,19 +21,27 @@ _FIRST, _STEP, _NEGLIGIBLE = (-2.4, 0.6, 1e-7) if SINGLE else (-3.6, 0.24, 1e-17
 
 
 def pcr6(masses: list[Mass]) -> Mass:
-    """A set's share follows the sum of the masses that sources gave it (Martin and Osswald 2006)."""
+    """The conjunction, with each conflicting product shared among its sets (Martin and Osswald 2006).
+
+    Of m1(A1) ... mk(Ak), the set Ai gets back the share mi(Ai) / (m1(A1) + ... + mk(Ak)).
+    """
+    common_frame(masses)
     if len(masses) > 2 and all_simple(masses):
         return _by_integral(masses)
     return _by_enumeration(masses, False)
 
 
 def pcr5(masses: list[Mass]) -> Mass:
-    """The same with the product of those masses (Smarandache and Dezert 2006). For two sources, PCR6."""
+    """The conjunction, with each conflicting product shared among its sets (Smarandache and Dezert 2006).
+
+    A set's share of m1(A1) ... mk(Ak) follows the product of the masses mi(Ai) for which Ai is that set.
+    For two sources this is `pcr6`.
+    """
     return _by_enumeration(masses, True)
 
 
 def pcr5_pairwise(masses: list[Mass]) -> Mass:
-    """PCR5 on two sources at a time. The order matters."""
+    """pcr5([pcr5([m1, m2]), m3]), and so on (Smarandache and Dezert 2006). The order matters."""
     return fold(pcr5, masses)
 
 
@@ -86,7 +94,7 @@ def _by_integral(masses: list[Mass]) -> Mass:
     Only the divisor S, the sum of the chosen masses, ties the sources together. Writing 1 / S as the
     integral of exp(-t S) over t > 0 unties them: each mass m just becomes m exp(-t m).
     """
-    frame = common_frame(masses)
+    frame = masses[0].frame
     values = survivors(masses)[1]
     u = _FIRST
     while True:

@@ -1,6 +1,14 @@
 """The conjunction of masses of any shape: pair by pair, or through commonalities when that is less work."""
 
-from beliefcore.evidence.focal import MAX_DENSE, MAX_SETS, MAX_STEPS, check_limit, common_frame, pack
+from beliefcore.evidence.focal import (
+    MAX_DENSE,
+    MAX_SETS,
+    MAX_STEPS,
+    check_limit,
+    check_products,
+    common_frame,
+    pack,
+)
 from beliefcore.evidence.mass import Mass
 
 
@@ -13,9 +21,10 @@ def general_survivors(masses: list[Mass]) -> tuple[list[int], list[float]]:
         mass = masses[k]
         steps = len(focal) * len(mass.sets)
         if n > MAX_DENSE or steps < 2 << n:
-            check_limit(steps, MAX_STEPS, "products of focal sets")
+            check_products(steps, len(masses) - k)
             focal = _through_dict(focal, mass)
         elif steps <= (n + 12) << n and steps <= MAX_STEPS:  # about what one source's transform costs
+            check_products(steps, len(masses) - k)
             focal = _through_table(focal, mass)
         else:
             from beliefcore.evidence.dense import conjoin

@@ -21,6 +21,7 @@ HOMES = {
     "evidence.distance": "jousselme",
     "evidence.measures": "conflict_shares deng_entropy nonspecificity",
     "evidence.choice": "decide plausibility_transform undominated",
+    "tracking.forward": "ForwardFilter",
     "tracking.kalman": "KalmanFilter",
     "tracking.anchoring": "AnchoringFilter",
     "sources.ranges": "RangeClassifier",

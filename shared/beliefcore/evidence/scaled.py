@@ -5,8 +5,8 @@ Logarithms would do as much for the range, but in single precision they lose thr
 
 from math import frexp, ldexp
 
-from beliefcore.evidence.focal import MAX_DENSE, MAX_SETS, MAX_STEPS, all_simple, check_limit, pack
-from beliefcore.evidence.mass import Mass
+from beliefcore.evidence.focal import MAX_DENSE, MAX_SETS, all_simple, check_limit, check_products, pack
+from beliefcore.evidence.mass import Mass, TotalConflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +18,11 @@ def scaled_survivors(masses: list[Mass]) -> tuple[list[int], list[float]]:
     frame = masses[0].frame
     if all_simple(masses):
         values = scaled_product(_commonalities(mass.masses) for mass in masses)
-        return frame.simple, [q - values[-1] for q in values[:-1]] + values[-1:]
-    result = pack(frame, _general(masses))
+        result = Mass.simple(frame, [q - values[-1] for q in values[:-1]] + values[-1:])
+    else:
+        result = pack(frame, _general(masses))
+    if not any(result.masses):
+        raise TotalConflict("total conflict: the sources share no hypothesis")
     return result.sets, result.masses
 
 
@@ -49,13 +52,13 @@ def _unscaled(mantissas: list[float], powers: list[int]) -> list[float]:
 def _general(masses: list[Mass]) -> dict[int, float]:
     frame = masses[0].frame
     focal = {frame.whole: (1.0, 0)}
-    for mass in masses:
+    for k, mass in enumerate(masses):
         steps = len(focal) * len(mass.sets)
         if frame.size <= MAX_DENSE and steps > frame.size << frame.size:
             from beliefcore.evidence.dense import conjoin
 
             return conjoin(masses, scaled_product)
-        check_limit(steps, MAX_STEPS, "products of focal sets")
+        check_products(steps, len(masses) - k)
         result: dict[int, tuple[float, int]] = {}
         for b, value in mass.focal().items():
             y, shift = frexp(value)

@@ -7,6 +7,7 @@ from beliefcore.evidence.focal import (
     MAX_STEPS,
     all_simple,
     check_limit,
+    check_products,
     common_frame,
     pack,
 )
@@ -27,7 +28,7 @@ def disjunctive(masses: list[Mass]) -> Mass:
             rest = [pack(frame, focal)] + list(masses[k:])
             joint = from_superset_sums(product(superset_sums(table(each)[::-1]) for each in rest))
             return pack(frame, {frame.whole ^ mask: value for mask, value in joint.items()})
-        check_limit(steps, MAX_STEPS, "products of focal sets")
+        check_products(steps, len(masses) - k)
         grown: dict[int, float] = {}
         for b, y in mass.focal().items():
             for a, x in focal.items():

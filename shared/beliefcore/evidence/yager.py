@@ -16,7 +16,7 @@ def yager(masses: list[Mass]) -> Mass:
 
 
 def yager_pairwise(masses: list[Mass]) -> Mass:
-    """Yager's rule on two sources at a time, as many papers apply it. The order matters."""
+    """yager([yager([m1, m2]), m3]), and so on, as many papers apply Yager 1987. The order matters."""
     return fold(yager, masses)
 
 

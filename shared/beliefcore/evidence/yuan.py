@@ -10,17 +10,21 @@ from beliefcore.evidence.measures import deng_entropy
 
 
 def yuan(masses: list[Mass], variant: str = "equations") -> Mass:
-    """The weight is support times information volume, exp(Deng entropy) (Yuan et al. 2016)."""
+    """Dempster's combination of k copies of the weighted mean of k sources (Yuan et al. 2016).
+
+    A source's weight is its support, the sum over the others of 1 - Jousselme distance, times its
+    information volume, exp(Deng entropy). The variant `worked` adds 1 to the support; `table` omits the exp.
+    """
     return reinforced(masses, yuan_weights(masses, variant))
 
 
 def deng(masses: list[Mass]) -> Mass:
-    """The weight is support (Deng et al. 2004)."""
+    """As `yuan`, weighing by the sum over the others of 1 - Jousselme distance (Deng et al. 2004)."""
     return reinforced(masses, deng_weights(masses))
 
 
 def zhang(masses: list[Mass]) -> Mass:
-    """The weight is the sum of the cosines between pignistic vectors (our reading of Zhang et al. 2014)."""
+    """As `yuan`, weighing by the sum of cosines between BetP vectors (our reading of Zhang et al. 2014)."""
     return reinforced(masses, zhang_weights(masses))
 
 
@@ -35,9 +39,9 @@ def information_volume(mass: Mass) -> float:
 
 def yuan_weights(masses: list[Mass], variant: str = "equations") -> list[float]:
     """The paper's `equations`, its `worked` example and its results `table` use three different weights."""
+    support = supports(masses)
     if variant not in ("equations", "worked", "table"):
         raise ValueError(f"the variant is equations, worked or table, not {variant!r}")
-    support = supports(masses)
     if variant == "worked":
         support = [value + 1.0 for value in support]
     volumes = [deng_entropy(mass) for mass in masses]

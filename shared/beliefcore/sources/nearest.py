@@ -2,19 +2,19 @@
 
 from beliefcore.evidence.focal import normalised
 from beliefcore.evidence.mass import Mass
+from beliefcore.evidence.rows import plain_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any, TypeAlias
+    from collections.abc import Iterable
+    from typing import Any
 
     from beliefcore.evidence.frame import Frame
-
-    Row: TypeAlias = Sequence[float | None]
+    from beliefcore.evidence.rows import Row
 
 
 class NearestMeans:
-    """`means` is indexed [class][feature], with None where a class had no readings.
+    """`means` is indexed [class][feature], with None or NaN where a class had no readings.
 
     In a row, None or NaN is a missing reading.
     """
@@ -23,7 +23,7 @@ class NearestMeans:
         if len(means) != frame.size or any(len(row) != len(means[0]) for row in means):
             raise ValueError("means needs one row per class, and one value per feature in each row")
         self.frame = frame
-        self.means = means
+        self.means = [plain_row(row, len(row)) for row in means]
 
     @staticmethod
     def fit(frame: "Frame", rows: "Iterable[Row]", labels: "Iterable[str]") -> "NearestMeans":
@@ -38,16 +38,15 @@ class NearestMeans:
 
     def masses(self, row: "Row") -> list[Mass]:
         """One mass per feature, in the simple shape; vacuous for a missing reading."""
-        if len(row) != len(self.means[0]):
-            raise ValueError(f"the row has {len(row)} features, not {len(self.means[0])}")
-        return [self._mass(feature, reading) for feature, reading in enumerate(row)]
+        readings = plain_row(row, len(self.means[0]))
+        return [self._mass(feature, reading) for feature, reading in enumerate(readings)]
 
     def present(self, row: "Row") -> list[Mass]:
         """The masses of the readings that are there: what a rule that counts its sources should get."""
         return [mass for mass in self.masses(row) if not mass.masses[-1]]
 
     def _mass(self, feature: int, reading: "float | None") -> Mass:
-        if reading is None or reading - reading != 0:
+        if reading is None:
             return Mass.vacuous(self.frame)
         far = float("inf")
         distances = [

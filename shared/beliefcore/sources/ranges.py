@@ -6,15 +6,16 @@ from math import log, sqrt
 from beliefcore.evidence.capping import cap
 from beliefcore.evidence.dempster import dempster
 from beliefcore.evidence.mass import Mass
+from beliefcore.evidence.rows import plain_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
     from typing import Any, TypeAlias
 
     from beliefcore.evidence.frame import Frame
+    from beliefcore.evidence.rows import Row
 
-    Row: TypeAlias = Sequence[float | None]
     Table: TypeAlias = list[list[Any]]
 
 MAX_COMBINED = 128  # focal sets kept while combining; exact for up to 7 classes or 7 features
@@ -69,7 +70,7 @@ class RangeClassifier:
         """One mass per feature. It is vacuous if the reading is missing, or in no range, or in all."""
         frame = self.frame
         result = []
-        for feature, reading in enumerate(self._checked(row)):
+        for feature, reading in enumerate(plain_row(row, len(self.counts[0]))):
             mask = 0 if reading is None else self._containing(feature, reading)
             if mask in (0, frame.whole):
                 result.append(Mass.vacuous(frame))
@@ -105,7 +106,7 @@ class RangeClassifier:
         if len(classes) == 1:
             return classes[0]
         usable = []
-        for feature, reading in enumerate(self._checked(row)):
+        for feature, reading in enumerate(plain_row(row, len(self.counts[0]))):
             rank = None if reading is None else self.log_fsv(classes, feature)
             if rank is not None:
                 usable.append((rank, feature, reading))
@@ -138,11 +139,6 @@ class RangeClassifier:
             return float("-inf"), sum(ratios)
         units = 0.0 if self.scale_free else (len(classes) - 1) * log(pooled)
         return sum([log(ratio) for ratio in ratios]) + units, sum(ratios)
-
-    def _checked(self, row: "Row") -> "list[Any]":
-        if len(row) != len(self.counts[0]):
-            raise ValueError(f"the row has {len(row)} features, not {len(self.counts[0])}")
-        return [None if value is None or value - value != 0 else value for value in row]
 
     def _containing(self, feature: int, reading: float) -> int:
         mask = 0

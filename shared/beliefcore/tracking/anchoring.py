@@ -24,6 +24,7 @@ class AnchoringFilter:
     """Adjusts each set's mass in estimation mode, then normalises. That use on masses is our own.
 
     `alpha` is the sensitivity to evidence against a set, and `beta` to evidence for it.
+    At 1, a first report is kept whole.
     """
 
     def __init__(
@@ -32,8 +33,8 @@ class AnchoringFilter:
         *,
         half_life_ms: "float | None" = 5000,
         transition: str = "direct",
-        alpha: float = 0.5,
-        beta: float = 0.5,
+        alpha: float = 1.0,
+        beta: float = 1.0,
     ) -> None:
         if not (0.0 <= alpha <= 1.0 and 0.0 < beta <= 1.0):
             raise ValueError("alpha is from 0 to 1, and beta is above 0 and at most 1")

@@ -2,6 +2,7 @@
 
 from beliefcore.evidence.averaging import mixture
 from beliefcore.evidence.dempster import conflict
+from beliefcore.evidence.focal import common_frame
 from beliefcore.evidence.mass import Mass
 from beliefcore.tracking.forgetting import Forgetting
 
@@ -16,6 +17,7 @@ class KalmanFilter:
     `ignorance` is the share of a report that goes to the whole frame, and `noise` is a report's variance.
     The state's variance starts at `variance`, which is high so that the first report is kept almost whole.
     It grows by `drift_per_s` each second, and by `conflict_factor` times the conflict with each report.
+    With the defaults, one report a second has a gain of a half, which keeps up with the forgetting.
     """
 
     def __init__(
@@ -24,9 +26,9 @@ class KalmanFilter:
         *,
         half_life_ms: "float | None" = 5000,
         transition: str = "direct",
-        ignorance: float = 0.05,
+        ignorance: float = 0.01,
         noise: float = 1.0,
-        drift_per_s: float = 0.05,
+        drift_per_s: float = 0.5,
         conflict_factor: float = 1.0,
         variance: float = 100.0,
     ) -> None:
@@ -51,6 +53,7 @@ class KalmanFilter:
 
     def update(self, mass: Mass) -> None:
         """Take in a report."""
+        common_frame([self.mass, mass])
         both = [self.mass, mass.discount(rate=self.ignorance)]
         self.conflict = conflict(both)
         variance = self.variance + self.conflict_factor * self.conflict

@@ -4,7 +4,16 @@ from math import log
 
 import pytest
 
-from beliefcore import AnchoringFilter, EvidenceError, Frame, KalmanFilter, Mass, decide, set_names
+from beliefcore import (
+    AnchoringFilter,
+    EvidenceError,
+    ForwardFilter,
+    Frame,
+    KalmanFilter,
+    Mass,
+    decide,
+    set_names,
+)
 from beliefcore.tracking.anchoring import adjust
 
 ABC = Frame("ABC")
@@ -144,7 +153,9 @@ def test_forgetting_is_the_same_in_any_steps(transition, steps):
 @pytest.mark.parametrize("transition", ["direct", "spread"])
 def test_reference_run(transition):
     """Both transitions give single hypotheses the same plausibility, and so the same gains."""
-    tracker = KalmanFilter(ABC, half_life_ms=HALF_LIFE_MS, transition=transition, ignorance=0.1, variance=1)
+    tracker = KalmanFilter(
+        ABC, half_life_ms=HALF_LIFE_MS, transition=transition, ignorance=0.1, drift_per_s=0.05, variance=1
+    )
     now = 0
     for time, report, figures, state in RUN:
         tracker.predict(time - now)
@@ -174,11 +185,22 @@ def test_hogarth_einhorn_order_effect():
     assert adjust(0.8, 0.5, 1, 1, reference=0) == pytest.approx(0.9)
 
 
-@pytest.mark.parametrize("kind, least", [(KalmanFilter, 0.84), (AnchoringFilter, 0.44)])
+@pytest.mark.parametrize(
+    "kind, least", [(KalmanFilter, 0.88), (AnchoringFilter, 0.899), (ForwardFilter, 0.899)]
+)
 def test_the_first_update_keeps_the_evidence(kind, least):
     tracker = kind(ABC)
     tracker.update(mass({"B": 0.9, "ABC": 0.1}))
-    assert least < tracker.mass.belief("B") <= 0.9
+    assert least < tracker.mass.belief("B") <= 0.9 + 1e-7
+
+
+@pytest.mark.parametrize("kind, level", [(ForwardFilter, 1), (KalmanFilter, 0.88), (AnchoringFilter, 0.78)])
+def test_where_belief_levels_off_under_one_certain_report_a_second(kind, level):
+    tracker = kind(ABC)
+    for _ in range(60):
+        tracker.predict(1000)
+        tracker.update(mass({"A": 1}))
+    assert tracker.mass.belief("A") == pytest.approx(level, abs=0.005)
 
 
 @pytest.mark.parametrize("kind, transition", FILTERS)
@@ -202,7 +224,7 @@ def test_a_long_run_keeps_its_shape_and_its_sum(kind):
     tracker = kind(frame)
     for step in range(2000):
         tracker.predict(1000)
-        tracker.update(Mass(frame, {1 << (step // 7 % 30): 0.9, "*": 0.1}))
+        tracker.update(Mass(frame, {str(step // 7 % 30): 0.9, "*": 0.1}))
     assert tracker.mass.sets is frame.simple
     assert sum(tracker.mass.masses) == pytest.approx(1, abs=1e-5)
 
@@ -213,7 +235,7 @@ def test_reports_on_ever_new_sets_take_bounded_memory(kind):
     tracker = kind(frame)
     for step in range(200):
         tracker.predict(100)
-        tracker.update(Mass(frame, {(step * 7919 % 500000) * 2 + 1: 0.9, "*": 0.1}))
+        tracker.update(Mass(frame, [0.9, 0.1], [(step * 7919 % 500000) * 2 + 1, frame.whole]))
         assert len(tracker.mass.sets) <= 65
     assert decide(tracker.mass) == "0"
 

@@ -119,6 +119,21 @@ def test_the_dissenter_gets_the_blame():
     assert bc.conflict_shares(sources[:2]) == [0, 0]
 
 
+def test_blame_when_no_one_source_causes_the_total_conflict():
+    sources = [Mass(ABC, {name: 1}) for name in "AAAABC*"]
+    assert bc.conflict_shares(sources) == pytest.approx([1 / 9] * 4 + [5 / 18] * 2 + [0])
+
+
+def test_equality():
+    assert Mass(Frame("ABC"), {"*": 0.5, "A": 0.5}) == Mass(ABC, [0.5, 0.5, 0.0], [1, 7, 6])
+    for other in (SAMPLE, Mass.vacuous(Frame("XYZ")), None):
+        assert Mass.vacuous(ABC) != other
+
+
+def test_votes_may_be_counted_already():
+    assert same(bc.from_labels(ABC, {"A": 8, "B": 1}), {"A": 0.8, "B": 0.1, "*": 0.1})
+
+
 ROWS = [[0, 10], [4, 11], [3, 12], [8, 13], [20, 30], [22, None]]
 LABELS = "AABBCC"
 

@@ -123,6 +123,39 @@ def test_no_sources_and_mixed_frames_are_refused(name):
         bc.rule(name)([Mass.vacuous(ABC), Mass.vacuous(Frame("CBA"))])
 
 
+@pytest.mark.parametrize("name", rules.names())
+def test_what_is_not_a_list_of_masses_is_named(name):
+    mass = Mass.vacuous(ABC)
+    for sources, cause in (
+        (mass, "one list"),
+        ((each for each in [mass, mass]), "one list"),
+        ({"x": mass}, "one list"),
+        ([mass, {"A": 1}], "source 2 is a dict"),
+    ):
+        with pytest.raises(TypeError, match=cause):
+            bc.rule(name)(sources)
+
+
+def test_class_numbers_are_never_taken_for_bitmasks():
+    frame = Frame("012")
+    for work in (
+        lambda: Mass(frame, {0: 0.2, 1: 0.3, 2: 0.5}),
+        lambda: Mass(frame, {2: 0.5, "*": 0.5}),
+        lambda: bc.condition(Mass.vacuous(frame), 2),
+        lambda: bc.contextual_discount(Mass.vacuous(frame), reliability={2: 0.5}),
+    ):
+        with pytest.raises(ValueError, match="a name or a bitmask"):
+            work()
+    assert bc.from_label(frame, 2) == bc.from_label(frame, "2")
+    assert bc.from_probabilities(frame, {2: 1}) == bc.from_label(frame, "2")
+    assert Mass(frame, {(1, 2): 1}) == Mass(frame, {"1,2": 1})
+
+
+@pytest.mark.parametrize("name", rules.names(node_only=True))
+def test_sources_that_know_nothing_give_ignorance(name):
+    assert bc.as_dict(bc.rule(name)([Mass.vacuous(ABC)] * 3)) == pytest.approx({"*": 1})
+
+
 @pytest.mark.parametrize("name", rules.names(node_only=True))
 def test_node_rules_take_50_sources_on_30_classes(name):
     result = bc.rule(name)(wide_sources(49) + [Mass.vacuous(WIDE)])
@@ -138,8 +171,12 @@ def test_rules_that_would_explode_are_refused(name):
 
 
 def test_other_work_that_would_explode_is_refused():
-    general = Mass(WIDE, {3: 0.5, 12: 0.3, "*": 0.2})
+    general = Mass(WIDE, {"0,1": 0.5, "2,3": 0.3, "*": 0.2})
+    halves = [Mass(WIDE, [0.5, 0.5], [WIDE.whole ^ 1 << i % 16, WIDE.whole]) for i in range(4000)]
+    varied = [Mass(WIDE, [0.01] * 100, list(range(100 * i + 1, 100 * i + 101))) for i in range(60)]
     for work in (
+        lambda: dempster(halves),  # each step is within the limit
+        lambda: bc.deng(varied),  # and so is each distance
         lambda: bc.belief_table(general),
         lambda: bc.from_commonality_table(WIDE, []),
         lambda: bc.cautious([general, general]),
