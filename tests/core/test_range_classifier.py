@@ -35,6 +35,13 @@ def test_iris_model():
     assert as_dict(ranges.combine([5.1, 3.5, 1.4, 0.2])) == pytest.approx(
         {"A": 0.99, ("A", "C"): 0.009, "*": 0.001}
     )
+    for row, both, predicted in (
+        ([6.9, 3.1, 4.9, 1.5], 0.999, "B"),
+        ([5.9, 3.2, 4.8, 1.8], 0.999, "C"),
+        ([4.9, 2.5, 4.5, 1.7], 0.99, "C"),
+    ):
+        assert as_dict(ranges.combine(row)) == pytest.approx({("B", "C"): both, "*": 1 - both})
+        assert ranges.classify(row) == predicted
     assert [i for i, row in enumerate(IRIS_ROWS) if ranges.classify(row) != IRIS_LABELS[i]] == [
         70,
         77,

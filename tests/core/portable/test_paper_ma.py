@@ -67,6 +67,15 @@ def test_table_5():
     assert multiplied(ACTIVITIES, rows) == pytest.approx([0.1148, 0.2639, 0.5674, 0.0305, 0.0234], abs=5e-4)
 
 
+def test_eq_15_on_the_printed_figures_chooses_the_wrong_class():
+    weights = [weight_of(*pair) for pair in zip([0.563, 0.743, 0.694], [0.551, 0.252, 0.197])]
+    assert weights == pytest.approx([0.553714, 0.448614, 0.406923], abs=2e-6)
+    squared = multiplied(ACTIVITIES, [squared_discount(row, w) for row, w in zip(TABLE_4, weights)])
+    assert squared == pytest.approx([0.18247, 0.33871, 0.215521, 0.132581, 0.130718], abs=2e-6)
+    linear = multiplied(ACTIVITIES, [linear_discount(row, w, 4) for row, w in zip(TABLE_4, weights)])
+    assert linear == pytest.approx([0.144167, 0.394137, 0.344876, 0.061434, 0.055386], abs=2e-6)
+
+
 def test_table_6_averages_and_gains_follow_from_its_classes():
     shares = normalised([15882, 27180, 22185, 23539, 20999])
     accuracies = [

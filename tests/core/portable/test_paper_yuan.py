@@ -93,6 +93,7 @@ def test_information_volume():
 def test_weights():
     assert rule_weights("yuan_worked", TABLE_1) == printed([0.1827, 0.0366, 0.254, 0.2798, 0.2469])
     assert rule_weights("yuan", TABLE_1) == printed([0.1793, 0.0261, 0.2578, 0.2854, 0.2514])
+    assert rule_weights("yuan_table", TABLE_1) == printed([0.19553, 0.02555, 0.25471, 0.27157, 0.25263])
 
 
 @pytest.mark.parametrize(
