@@ -1,7 +1,10 @@
 """Cross-validation: train without some rows, then replay them through the node's code."""
 
 import logging
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,21 +47,40 @@ def evaluate(
     fold_of_example = np.array(
         [folds.of_rows[i][row] for i, row in zip(examples.recording, examples.row, strict=True)]
     )
+    # Where a class is too brief ever to fill a window, its mixed windows are all there is to score.
+    brief = set(examples.labels) - set(examples.labels[examples.settled])
     jobs = []
     for fold in np.unique(fold_of_example):
         allowed = ~_with_overlapping(fold_of_example == fold, examples, layout)
-        if len(set(examples.labels[allowed])) < 2:
+        learnt = set(examples.labels[allowed])
+        if len(learnt) < 2:
             raise InputError(f"fewer than two classes are left to train on in fold {fold + 1}; record more")
+        if unseen := sorted(set(examples.labels[fold_of_example == fold]) - learnt):
+            log.warning(
+                "only fold %d has %s, so it cannot get that right", fold + 1, ", ".join(map(repr, unseen))
+            )
         tests = [(r, rows == fold) for r, rows in zip(recordings, folds.of_rows, strict=True) if fold in rows]
-        jobs.append(delayed(_run_fold)(layout, examples, allowed, recipe, tests))
-    results = Parallel(min(len(jobs), cpu_count()), return_as="generator")(jobs)
+        jobs.append(delayed(_run_fold)(layout, examples, allowed, recipe, tests, brief))
+    with _deaf_to_ctrl_c():
+        results = Parallel(min(len(jobs), cpu_count()), return_as="generator")(jobs)
     answers = [answer for found in progress(results, "Evaluating", "folds", len(jobs)) for answer in found]
-    if not answers:
-        raise InputError("nothing to score: no label lasts for more than 2 s")
     return Evaluation(len(jobs), folds.by_subject, score(answers))
 
 
-def answers_for(model: Model, recording: Recording, tested: Mask) -> list[Answer]:
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers started here inherit this. We stop them ourselves, and they print no traceback each."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _answers(model: Model, recording: Recording, tested: Mask, brief: set[str]) -> list[Answer]:
     """The answers at the tested rows, without the first 2 s of a label, where windows mix classes."""
     if recording.time_ms is None:
         recording, tested = select_rows(recording, tested), tested[tested]
@@ -66,16 +88,21 @@ def answers_for(model: Model, recording: Recording, tested: Mask) -> list[Answer
     answers = []
     for index, (seconds, decision) in enumerate(replay(model, [recording])):
         fact = truth.of(index, 0 if seconds is None else round((seconds - recording.start_s) * 1000))
-        if fact.label and fact.settled and tested[fact.row]:
+        if fact.label and (fact.settled or fact.label in brief) and tested[fact.row]:
             answers.append(Answer(fact.label, decision.label or "", decision.sure))
     return answers
 
 
 def _run_fold(
-    layout: Layout, examples: Examples, allowed: Mask, recipe: Recipe, tests: list[tuple[Recording, Mask]]
+    layout: Layout,
+    examples: Examples,
+    allowed: Mask,
+    recipe: Recipe,
+    tests: list[tuple[Recording, Mask]],
+    brief: set[str],
 ) -> list[Answer]:
     model = fit_model(layout, examples, allowed, recipe, quiet=True)
-    return [answer for recording, tested in tests for answer in answers_for(model, recording, tested)]
+    return [answer for recording, tested in tests for answer in _answers(model, recording, tested, brief)]
 
 
 def _with_overlapping(tested: Mask, examples: Examples, layout: Layout) -> Mask:

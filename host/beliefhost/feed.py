@@ -1,23 +1,18 @@
-"""From a recording's rows to what a Pipeline takes: blocks of integer samples, and the time they reach.
+"""From a recording's rows to what a Pipeline takes: blocks of samples, and the time that they reach."""
 
-This does for a recording what drivers and the sampling loop do on a board.
-"""
-
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from beliefcore import ticks
-from beliefcore.signals import level, motion
-from beliefcore.signals.block import MISSING, Block
+from beliefcore.signals.block import Block
 from beliefcore.signals.source import Source
 from beliefcore.signals.windows import quiet_periods
-from beliefhost.recording.data import Integers, Recording, join_chunks
-from beliefhost.subsets import select_rows
+from beliefhost.recording import Recording
+from beliefhost.samples import SampleQueue
 
 # Short enough that a Pipeline decides in every period that has rows, even blank ones.
 _BATCH_PERIODS = 50
@@ -42,30 +37,15 @@ class Batch:
 
 def batches(sources: Sequence[Source], period_ms: int, chunks: Iterable[Recording]) -> Iterator[Batch]:
     """Cut chunks into batches. A column that a chunk lacks is silent."""
-    quiet_ms = quiet_periods(list(sources), period_ms) * period_ms
-    last_ms = skipped_ms = 0
-    for chunk in _whole_stamps(chunks):
-        start_ms = None
-        if not chunk.continues:
-            start_ms = last_ms = skipped_ms = 0
-        independent = chunk.time_ms is None
-        elapsed = (
-            last_ms + period_ms * np.arange(1, len(chunk) + 1) if chunk.time_ms is None else chunk.time_ms
-        )
-        # Ticks cannot span a gap of a week, and all is forgotten long before: leave the rest of it out.
-        skips = np.maximum(np.diff(elapsed, prepend=last_ms) - quiet_ms, 0) // period_ms * period_ms
-        clock = elapsed - skipped_ms - np.cumsum(skips)
-        samples = [_Samples(source, chunk, clock) for source in sources]
-        cuts = np.flatnonzero((np.diff(clock // (_BATCH_PERIODS * period_ms)) > 0) | (skips[1:] > 0)) + 1
-        for first, end in pairwise([0, *cuts.tolist(), len(chunk)]):
-            parts = [(first, first, last_ms + quiet_ms - 1, skipped_ms)] if skips[first] else []
-            skipped_ms += int(skips[first])
-            last_ms = int(elapsed[end - 1])
-            for low, high, elapsed_ms, skipped in [*parts, (first, end, last_ms, skipped_ms)]:
-                blocks = [source.block(low, high) for source in samples]
-                now_ms = (elapsed_ms - skipped) & ticks.MASK
-                yield Batch(blocks, now_ms, start_ms, independent, elapsed_ms, chunk.start_s)
-                start_ms = None
+    stretch = None
+    for chunk in chunks:
+        if stretch is None or not chunk.continues:
+            if stretch:
+                yield stretch.finish()
+            stretch = _Stretch(sources, period_ms, chunk)
+        yield from stretch.add(chunk)
+    if stretch:
+        yield stretch.finish()
 
 
 def drive(batches: Iterable[Batch], start: Callable[[int, bool], Any]) -> Iterator[tuple[Batch, Any, Any]]:
@@ -77,47 +57,42 @@ def drive(batches: Iterable[Batch], start: Callable[[int, bool], Any]) -> Iterat
             yield batch, stepper, result
 
 
-def _whole_stamps(chunks: Iterable[Recording]) -> Iterator[Recording]:
-    """Cut again, so that rows with the same time are never in two chunks."""
-    held: list[Recording] = []
-    for chunk in chunks:
-        if held and not chunk.continues:
-            yield join_chunks(held)
-            held = []
-        if chunk.time_ms is None:
-            yield chunk
-            continue
-        cut = int(np.searchsorted(chunk.time_ms, chunk.time_ms[-1]))
-        if cut:
-            yield join_chunks([*held, select_rows(chunk, slice(cut))])
-            held, chunk = [], replace(select_rows(chunk, slice(cut, None)), continues=True)
-        held.append(chunk)
-    if held:
-        yield join_chunks(held)
+class _Stretch:
+    """The rows that one Pipeline gets."""
 
+    def __init__(self, sources: Sequence[Source], period_ms: int, first: Recording) -> None:
+        self._queues = [SampleQueue(source) for source in sources]
+        self._period_ms = period_ms
+        self._quiet_ms = quiet_periods(list(sources), period_ms) * period_ms
+        self._independent, self._start_s = first.time_ms is None, first.start_s
+        self._start_ms: int | None = 0
+        self._last_ms = 0  # the time of the newest row
+        self._skipped_ms = 0
 
-class _Samples:
-    """One source's readings in a chunk, in its integer unit."""
+    def add(self, chunk: Recording) -> Iterator[Batch]:
+        period_ms, elapsed = self._period_ms, chunk.time_ms
+        if elapsed is None:
+            elapsed = self._last_ms + period_ms * np.arange(1, len(chunk) + 1)
+        # Ticks cannot span a gap of a week, and all is forgotten long before: leave the rest of it out.
+        skips = (
+            np.maximum(np.diff(elapsed, prepend=self._last_ms) - self._quiet_ms, 0) // period_ms * period_ms
+        )
+        clock = elapsed - self._skipped_ms - np.cumsum(skips)
+        for queue in self._queues:
+            queue.add(chunk, clock)
+        cuts = np.flatnonzero((np.diff(clock // (_BATCH_PERIODS * period_ms)) > 0) | (skips[1:] > 0)) + 1
+        for first, end in pairwise([0, *cuts.tolist(), len(chunk)]):
+            if skips[first]:
+                yield self._until(self._last_ms + self._quiet_ms - 1)
+                self._skipped_ms += int(skips[first])
+            self._last_ms = int(elapsed[end - 1])
+            yield self._until(max(self._last_ms - 1, 0))  # the next chunk may have more rows of that moment
 
-    def __init__(self, source: Source, chunk: Recording, clock: Integers) -> None:
-        silent = np.full(len(chunk), np.nan)
-        values = np.column_stack([chunk.columns.get(name, silent) for name in source.columns])
-        absent = np.isnan(values)
-        is_motion = source.module == motion.__name__
-        self._rows = np.flatnonzero(~(absent.any(1) if is_motion else absent.all(1)))
-        limit = motion.LIMIT if is_motion else level.LIMIT
-        with np.errstate(over="ignore"):
-            counts = np.rint((values[self._rows] - source.offsets) * source.scales).clip(-limit, limit)
-        self._times = int_array(clock[self._rows] & ticks.MASK)
-        self._values = int_array(np.nan_to_num(counts, nan=MISSING))
+    def finish(self) -> Batch:
+        return self._until(self._last_ms)
 
-    def block(self, first_row: int, end_row: int) -> Block:
-        block = Block(0, 0)
-        block.times, block.values = self._times, self._values
-        block.start, block.end = self._rows.searchsorted((first_row, end_row)).tolist()
-        return block
-
-
-def int_array(values: Any) -> "array[int]":
-    """The core's kind of array. Giving kernels no other kind means that each is compiled once."""
-    return array("i", np.asarray(values, np.int32).tobytes())
+    def _until(self, elapsed_ms: int) -> Batch:
+        clock_ms = elapsed_ms - self._skipped_ms
+        blocks = [queue.until(clock_ms) for queue in self._queues]
+        start_ms, self._start_ms = self._start_ms, None
+        return Batch(blocks, clock_ms & ticks.MASK, start_ms, self._independent, elapsed_ms, self._start_s)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from beliefcore.signals import motion
 from beliefcore.signals.source import MAX_COLUMNS, Source
 from beliefhost.errors import InputError
 from beliefhost.recording import Recording, group_columns
+from beliefhost.recording.names import MOTION
 
 PERIOD_MS = 1000
 WINDOW_MS = 2000
 FASTEST_STEP_MS = 40  # body movement has little above 12 Hz, and every step costs a board cycles
 SCALES = {"acc": 200, "gyro": 1000, "hr": 16, "rssi": 16}  # counts per unit; 16 bits hold 16 g and 1870 deg/s
 _SLOW_MS = 10_000  # if no source is faster, deciding every second would only repeat itself
+_RUN = 250  # samples over which a rate is measured; longer than a packet
 _TABLE_STEPS = 3  # how long a model of a table keeps a reading when it runs on a node
 _USUAL_RANGE = 1 << 15  # counts for the usual range of a plain value; 32 times as much still fits
 
@@ -49,19 +52,21 @@ def plan_layout(recordings: Sequence[Recording]) -> Layout:
     if len(names) > MAX_COLUMNS:
         raise InputError(f"the recordings have {len(names)} columns between them; the limit is {MAX_COLUMNS}")
 
-    anchors = [columns[0] for _, kind, columns in found if kind == "rssi"]
-    anchor_interval = _interval_ms(recordings, anchors)  # shared, as a distant anchor is not a slow one
-    intervals = [anchor_interval if kind == "rssi" else _interval_ms(recordings, c) for _, kind, c in found]
+    intervals = [_interval_ms(recordings, columns, kind in MOTION) for _, kind, columns in found]
+    # All anchors are scanned together: one that is seldom heard is distant, not slow.
+    is_anchor = [kind == "rssi" for _, kind, _ in found]
+    scan_ms = min(filter(None, compress(intervals, is_anchor)), default=0)
+    intervals = [scan_ms if anchor else own for anchor, own in zip(is_anchor, intervals, strict=True)]
     fastest = min((interval for interval in intervals if interval), default=0)
     period_ms = min(round(fastest / 1000) * 1000, MAX_PERIOD_MS) if fastest > _SLOW_MS else PERIOD_MS
 
     fields = []
     for (name, kind, columns), interval in zip(found, intervals, strict=True):
-        if kind in ("acc", "gyro") and interval <= motion.MAX_STEP_MS:
+        if kind in MOTION and interval <= motion.MAX_STEP_MS:
             step_ms = max(FASTEST_STEP_MS, round(interval))
             steps = max(motion.MIN_STEPS, WINDOW_MS // step_ms)
         else:
-            kind = "values" if kind in ("acc", "gyro") else kind
+            kind = "values" if kind in MOTION else kind
             step_ms = period_ms
             steps = int(np.clip(round(2 * interval / period_ms), 2, 64)) if timed else _TABLE_STEPS
         units = [(0, SCALES[kind]) if kind in SCALES else _plain_unit(recordings, c) for c in columns]
@@ -73,14 +78,21 @@ def plan_layout(recordings: Sequence[Recording]) -> Layout:
     return Layout(timed, period_ms, fields)
 
 
-def _interval_ms(recordings: Sequence[Recording], columns: list[str]) -> float:
-    """The usual time between readings, or 0 if unknown. Rows with one time stamp share the time before it."""
-    intervals = [np.zeros(0)]
+def _interval_ms(recordings: Sequence[Recording], columns: list[str], every_sample: bool) -> float:
+    """The usual time between readings, or 0 if unknown. Loggers often write readings in bunches.
+
+    For motion, every sample of a bunch counts. Otherwise all readings within a second count as one.
+    """
+    intervals: list[Any] = [np.zeros(0)]
     for recording in recordings:
         present = [~np.isnan(recording.columns[name]) for name in columns if name in recording.columns]
         if present and recording.time_ms is not None:
-            stamps, counts = np.unique(recording.time_ms[np.any(present, axis=0)], return_counts=True)
-            intervals.append(np.diff(stamps) / counts[1:])
+            times = recording.time_ms[np.any(present, axis=0)]
+            if not every_sample:
+                intervals.append(np.diff(np.unique(times // 1000)) * 1000)
+            elif len(times) > 1:
+                run = min(_RUN, len(times) - 1)
+                intervals.append((times[run:] - times[:-run]) / run)
     pooled = np.concatenate(intervals)
     return float(np.median(pooled)) if len(pooled) else 0
 

@@ -39,8 +39,9 @@ class StoredModel(Model):
             blob.extend(weights)
             return len(weights)
 
+        document = self.document | {"groups": with_weights(self.document["groups"], move_out)}
         # Raw UTF-8, since MicroPython's parser does not join the two halves of an escaped emoji.
-        header = json.dumps(with_weights(self.document, move_out), separators=(",", ":"), ensure_ascii=False)
+        header = json.dumps(document, separators=(",", ":"), ensure_ascii=False)
         parts = (f"{header}\n".encode(), bytes(blob))
         return b"".join(part + crc32(part).to_bytes(4, "little") for part in parts)
 

@@ -17,6 +17,7 @@ from beliefhost.output import spreadsheet_text
 from beliefhost.recording import Recording, read_chunks
 from beliefhost.recording.find import AnyPath
 from beliefhost.recording.reader import Renames
+from beliefhost.usable import check_usable
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,11 @@ def read_for(
             raise InputError(f"the model needs a column {absent[0]}, and there is none; {cure}", path)
     if first.time_ms is None and model.timed:
         raise InputError("the model was trained on a series in time, but there is no column time", path)
-    return chain([first], chunks)
+    return check_usable(sources, chain([first], chunks))
+
+
+def too_short(model: Model, path: AnyPath) -> InputError:
+    return InputError(f"it ends before the first decision, at {model.period_ms / 1000:g} s", path)
 
 
 def replay(model: Model, chunks: Iterable[Recording]) -> Iterator[tuple[float | None, Decision]]:

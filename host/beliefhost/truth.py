@@ -11,10 +11,21 @@ from beliefhost.recording.data import Recording, Texts
 
 
 def labels_of(recording: Recording) -> Texts:
+    """A label holds through a short blank, as in the rows of a second sensor, if it stands on both sides."""
     if recording.labels is None:
         cure = 'if it has another name, add --column "NAME=label"'
         raise InputError(f"there is no column label; {cure}", recording.name)
-    return recording.labels
+    labels, time_ms = recording.labels, recording.time_ms
+    if time_ms is None:
+        return labels
+    known = np.flatnonzero(labels != "")
+    blanks = np.diff(known) > 1
+    before, after = known[:-1][blanks], known[1:][blanks]
+    bridged = (labels[before] == labels[after]) & (time_ms[after] - time_ms[before] <= WINDOW_MS)
+    labels = labels.copy()
+    for first, end in zip(before[bridged], after[bridged], strict=True):
+        labels[first:end] = labels[first]
+    return labels
 
 
 class Fact(NamedTuple):

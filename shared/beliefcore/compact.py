@@ -46,6 +46,8 @@ def unpack(stream: "BufferedIOBase") -> "Fields":
 
     header = stream.readline()
     verify(crc32(header))
-    document: Fields = with_weights(json.loads(header), read_in)
+    document: Fields = json.loads(header)
+    del header  # the heap is at its fullest here
+    document["groups"] = with_weights(document["groups"], read_in)
     verify(crc)
     return document

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from beliefcore.model import Model
     from beliefcore.signals.block import Block
 
+_DISBELIEVED = 0.1  # Dempster's rule ignores a nearly vacuous mass; averaging rules would be diluted by it
 _FILTER_STEP_MS = 1000  # whatever the period, so that a model of slow sensors forgets as slowly
 
 
@@ -62,7 +63,8 @@ class Pipeline:
             if speaking:
                 mass, health = group.judge.judge(self.features)
                 level = memory.update(health)
-                masses.append(mass.discount(reliability=group.reliability * level))
+                if level > _DISBELIEVED or not self._rule:
+                    masses.append(mass.discount(reliability=group.reliability * level))
                 for i in speaking:
                     trust[i] = level
         return masses, trust

@@ -47,7 +47,7 @@ def test_one_decision_a_second_about_somebody_new(replayed, model, frame):
     assert decisions.filter(like="trust").median().min() > 0.9
 
 
-@pytest.mark.parametrize("rows", [3000, 3001, 3002, 1777, 40])
+@pytest.mark.parametrize("rows", [3000, 3001, 3002, 1777, 51])
 def test_the_first_part_of_a_recording_gives_the_first_decisions(beliefnode, model, wearer_files, rows):
     lines = wearer_files[1].read_text().splitlines(keepends=True)
     Path("part.csv").write_text("".join(lines[: rows + 1]))
@@ -55,12 +55,34 @@ def test_the_first_part_of_a_recording_gives_the_first_decisions(beliefnode, mod
     assert beliefnode("replay", model, "part.csv").out.splitlines() == whole[: 1 + (rows - 1) // 50]
 
 
-@pytest.mark.parametrize("stamp_s", [0.02, 0.5])
-def test_the_size_of_chunks_changes_nothing(wearer_model, frame, tmp_path, stamp_s):
+def in_packets(frame, packet_s, row_s):
+    """Stamped as a logger does on arrival."""
+    packet = np.ceil(frame.time / packet_s - 1e-6)
+    return frame.assign(time=(packet * packet_s + frame.groupby(packet).cumcount() * row_s).round(4))
+
+
+@pytest.mark.parametrize(("packet_s", "row_s"), [(0.06, 0.001), (0.3, 0.001), (0.5, 0.004), (1, 0)])
+def test_samples_stamped_on_arrival(replayed, model, frame, packet_s, row_s):
+    clean, bunched = replayed(model, frame), in_packets(frame, packet_s, row_s)
+    decisions = replayed(model, bunched)[: len(clean)]
+    assert (decisions.decision == clean.decision).mean() > 0.9
+    assert decisions.trust_gyro.median() > 0.9 and decisions.trust_acc.median() > 0.9
+    for rows in (1501, 1526, 1553, 2260):
+        # Rows with the same time belong to the same decision, so the cut must not part them.
+        early = replayed(model, bunched[bunched.time <= bunched.time[rows]])
+        pd.testing.assert_frame_equal(early, decisions[: len(early)])
+
+
+def test_motion_too_slow_for_the_model_is_silence_with_a_reason(beliefnode, replayed, model, frame):
+    frame.loc[frame.index % 10 > 0, ACC + GYRO] = np.nan
+    assert replayed(model, frame)[["trust_acc", "trust_gyro"]].max(axis=None) == 0
+    assert "in.csv: gyro is sampled too slowly" in beliefnode("replay", model, "in.csv").err
+
+
+@pytest.mark.parametrize(("stamp_s", "row_s"), [(0.02, 0), (0.5, 0), (0.3, 0.001)])
+def test_the_size_of_chunks_changes_nothing(wearer_model, frame, tmp_path, stamp_s, row_s):
     frame = frame[(frame.time < 20) | (frame.time > 100)]
-    frame.assign(time=(np.ceil(frame.time / stamp_s - 1e-6) * stamp_s).round(2)).to_csv(
-        tmp_path / "a.csv", index=False
-    )
+    in_packets(frame, stamp_s, row_s).to_csv(tmp_path / "a.csv", index=False)
 
     def run(chars):
         chunks = read_chunks(tmp_path / "a.csv", chunk_chars=chars)
@@ -137,6 +159,13 @@ def test_a_faulty_accelerometer_is_named_and_outvoted(replayed, model, frame, fa
     assert decisions.trust_acc.median() < 0.1 and accuracy(decisions, frame) > 0.8
 
 
+def test_a_broken_sensor_does_not_dilute_an_averaging_rule(replayed, model, frame):
+    frame[ACC] = 1.5
+    stuck = replayed(model, frame, "--rule", "yuan", "--column", "acc=acc (m/s2)")
+    silent = replayed(model, frame, "--rule", "yuan", "--without", "acc")
+    assert stuck.belief[40:].tolist() == pytest.approx(silent.belief[40:].tolist(), abs=1e-3)
+
+
 def test_each_subject_starts_afresh(replayed, model, frame):
     short = frame[frame.time < 10]
     decisions = replayed(model, pd.concat([short, short.assign(subject="other")]))
@@ -178,6 +207,9 @@ def refused(beliefnode, model, recording, *options):
     [
         (lambda f: f.drop(columns=GYRO), "bad.csv: the model needs a column gyro_x"),
         (lambda f: f.drop(columns="acc_y"), "acc_y"),
+        (lambda f: f[:40], "ends before the first decision"),
+        (lambda f: f.assign(**dict.fromkeys(list(f)[9:]))[::10], "needs at least 8.3 Hz"),
+        (lambda f: f.assign(**dict.fromkeys(list(f)[9:]), acc_x=None, gyro_z=None), "lack an axis"),
         (lambda f: f.drop(columns="time"), "no column time"),
         (lambda f: f[["time"]].assign(depth=1), "bad.csv"),
         (

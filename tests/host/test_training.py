@@ -10,14 +10,16 @@ import pytest
 
 from beliefcore.evidence.frame import Frame
 from beliefcore.sources import network as core
-from beliefhost.feed import int_array
 from beliefhost.folds import assign_folds
 from beliefhost.layout import plan_layout
 from beliefhost.recording import Recording
 from beliefhost.replay import replay
+from beliefhost.samples import int_array
 from beliefhost.scores import Answer, score
+from beliefhost.subsets import select_rows
 from beliefhost.training.assemble import train
 from beliefhost.training.quantise import quantise
+from beliefhost.truth import labels_of
 from beliefhost.wearer import simulate
 
 
@@ -121,6 +123,39 @@ def test_slow_sensors_get_a_slow_model(trained, replayed):
     assert (decisions.decision == series.label[1:].to_numpy()).mean() > 0.95
 
 
+def test_a_plain_value_read_less_often_than_in_training_is_still_trusted(trained, replayed):
+    def series(seed, hertz):
+        rng, time = np.random.default_rng(seed), np.arange(240 * hertz) / hertz
+        on = time // 30 % 2
+        return pd.DataFrame(
+            {"time": time, "load": 5 * on + rng.normal(size=len(time)), "label": on.astype(int)}
+        )
+
+    trained(series(0, 50))
+    decisions = replayed("model.json", series(1, 1))
+    assert decisions.trust_load.median() > 0.8 and decisions.sure.mean() > 0.8
+
+
+@pytest.mark.parametrize("row_ms", [0, 10])
+def test_scans_with_a_row_per_anchor_keep_their_readings_until_the_next(row_ms):
+    rows = np.arange(90)
+    columns = {f"rssi_{i}": np.where(rows % 3 == i, -60, np.nan) for i in range(3)}
+    layout = plan_layout([Recording("r", rows // 3 * 8000 + rows % 3 * row_ms, 0, columns)])
+    assert [source["steps"] for source in layout.fields] == [16] * 3
+
+
+def test_motion_with_regular_drop_outs_can_be_learnt_from():
+    recording = simulate(1, 200)
+    patchy = select_rows(recording, recording.time_ms % 1000 < 700)
+    assert [source.name for source in train([patchy]).sources][:2] == ["acc", "gyro"]
+
+
+def test_a_label_holds_through_short_blanks_only():
+    labels = np.array(["", "a", "", "a", "", "b", "", "b", ""], object)
+    recording = Recording("r", np.array([0, 1, 2, 3, 4, 5, 6, 9000, 9001]), 0, {}, labels)
+    assert labels_of(recording).tolist() == ["", "a", "a", "a", "", "b", "", "b", ""]
+
+
 def test_the_model_rate_is_never_above_the_recordings():
     columns = {f"acc_{axis}": np.zeros(200) for axis in "xyz"}
     steps = [plan_layout([Recording("r", np.arange(200) * ms, 0, columns)]).fields[0] for ms in (5, 100)]
@@ -179,7 +214,7 @@ def test_scores_by_hand():
 
 def test_a_subject_is_in_one_fold_however_many_recordings_it_has():
     folds = assign_folds([simulate(seed, 2) for seed in (1, 2, 3, 1)], 4)
-    assert folds.count == 3 and [set(rows) for rows in folds.of_rows] == [{0}, {1}, {2}, {0}]
+    assert [set(rows) for rows in folds.of_rows] == [{0}, {1}, {2}, {0}]
 
 
 def test_evaluate_never_trains_on_the_tested_subject(beliefnode):
@@ -189,6 +224,30 @@ def test_evaluate_never_trains_on_the_tested_subject(beliefnode):
     result = json.loads(beliefnode("evaluate", "two.csv", "--json").out)
     assert (result["folds"], result["by_subject"], result["decisions"]) == (2, True, 600)
     assert result["accuracy"] < 0.02
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_copies_are_in_the_fold_of_their_original(timed):
+    table = rooms()
+    columns = {name: table[name].to_numpy() for name in list(table)[:3]}
+    recording = Recording(
+        "r", np.arange(300) * 500 if timed else None, 0, columns, table.label.to_numpy(object)
+    )
+    original, copy = assign_folds([recording, recording], 4).of_rows
+    assert original.tolist() == copy.tolist() and set(original) == {0, 1, 2, 3}
+
+
+def test_evaluate_scores_brief_classes_and_names_those_of_one_subject(beliefnode):
+    def person(name, other):
+        series = rooms(rows=400, names=("hall", other)).sort_values("label").assign(time=np.arange(400) / 2)
+        series.loc[series.time % 20 == 10, "label"] = "knock"
+        return series.assign(subject=name)
+
+    pd.concat([person("a", "den"), person("b", "loft")]).to_csv("two.csv", index=False)
+    printed = beliefnode("evaluate", "two.csv", "--json", "--method", "nearest")
+    result = json.loads(printed.out)
+    assert sum(result["confusion"][result["classes"].index("knock")]) == 20
+    assert "only fold 1 has 'den'" in printed.err
 
 
 def test_evaluate_one_persons_series(beliefnode):

@@ -63,9 +63,10 @@ def run(board: Board, model: StoredModel, chunks: Iterable[Recording]) -> Result
     files = modules.compile_for(mpy, [*MODULES, *model.modules()])
     files[MODEL_FILE] = model.packed()
     size = sum(map(len, files.values()))
+    more = "" if size > free_bytes else ", but loading and running it needed more than the rest"
     too_big = InputError(
-        f"the model is too big for the board's heap: with its code it takes {size:,} bytes "
-        f"before any working memory, and {free_bytes:,} are free. Train it on fewer columns",
+        f"the model is too big for the board's heap: stored with its code it takes {size:,} bytes "
+        f"and {free_bytes:,} are free{more}. Train it on fewer columns",
         board.name,
     )
     if size > free_bytes:

@@ -9,7 +9,6 @@ import dataclasses
 import json
 from typing import TYPE_CHECKING
 
-from beliefhost.errors import InputError
 from beliefhost.recipe import add_replay_options
 from beliefhost.recording import add_reading_options
 
@@ -31,15 +30,14 @@ def run(args: argparse.Namespace) -> int:
     from beliefhost.board.connection import connect
     from beliefhost.board.ports import find_port
     from beliefhost.model_file import load_model
-    from beliefhost.replay import read_for
+    from beliefhost.replay import read_for, too_short
 
     model = load_model(args.model).with_fusion(args.rule, args.filter)
     chunks = read_for(model, args.recording, args.renames, args.without)
     with connect(args.port or find_port()) as board:
         result = hil.run(board, model, chunks)
     if not result.decisions:
-        cause = f"nothing was compared: it ends before the first decision, at {model.period_ms / 1000:g} s"
-        raise InputError(cause, args.recording)
+        raise too_short(model, args.recording)
     print(json.dumps(dataclasses.asdict(result), indent=2) if args.json else _summary(result))
     return 0 if result.passed else 1
 

@@ -18,10 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from beliefhost.model_file import load_model
     from beliefhost.progress import progress
-    from beliefhost.replay import read_for, replay, write_decisions
+    from beliefhost.replay import read_for, replay, too_short, write_decisions
 
     with open_output(args.output, [args.model, args.recording]) as stream:
         model = load_model(args.model).with_fusion(args.rule, args.filter)
         chunks = read_for(model, args.recording, args.renames, args.without)
-        write_decisions(model, progress(replay(model, chunks), "Replaying", "decisions"), stream)
+        if not write_decisions(model, progress(replay(model, chunks), "Replaying", "decisions"), stream):
+            raise too_short(model, args.recording)
     return 0

@@ -20,6 +20,7 @@ from beliefhost.recording.data import Integers, Recording
 from beliefhost.training import network, published
 from beliefhost.training.examples import Examples, Mask, collect
 from beliefhost.truth import labels_of
+from beliefhost.usable import check_usable
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def prepare(recordings: Sequence[Recording], recipe: Recipe) -> tuple[Layout, Ex
             log.warning("%r and %r are learnt as different classes", spellings[name.casefold()], name)
 
     layout = plan_layout(recordings)
-    examples = collect(layout, recordings)
+    examples = collect(layout, list(check_usable(layout.sources(), recordings)))
     lost = sorted(set(names) - set(examples.labels))
     cause = f"no window of readings ends within the label {', '.join(map(repr, lost))}"
     if len(names) - len(lost) < 2:
@@ -74,8 +75,8 @@ def fit_model(
     groups: list[dict[str, Any]] = []
     for members in planned if quiet else progress(planned, "Fitting", "sources"):
         parts = [examples.sources[i] for i in members]
-        usable = np.any([part.usable for part in parts], axis=0)
-        by_class = [_purest(usable & mask, examples.settled) for mask in of_class]
+        heard = np.any([part.heard for part in parts], axis=0)
+        by_class = [_purest(heard & mask, examples.settled) for mask in of_class]
         fields = None
         if any(map(len, by_class)):
             with threadpool_limits(1):  # threads only slow such small products down

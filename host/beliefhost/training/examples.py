@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefcore.signals import motion
-from beliefcore.signals.block import MISSING
+from beliefcore.signals.block import MISSING, zeros
 from beliefhost.features import each_window
 from beliefhost.layout import Layout
 from beliefhost.progress import progress
 from beliefhost.recording.data import Floats, Integers, Recording, Texts
+from beliefhost.samples import is_motion
 from beliefhost.truth import Truth
 
 Features = NDArray[np.int32]
@@ -23,7 +24,7 @@ Mask = NDArray[np.bool_]
 class SourceExamples:
     """One source's part of each example."""
 
-    usable: Mask  # it was heard and, for motion, its window was full
+    heard: Mask
     features: Features
     samples: NDArray[np.int16] | None  # for motion, shaped (example, step, axis)
 
@@ -39,32 +40,31 @@ class Examples:
 
 def collect(layout: Layout, recordings: Sequence[Recording]) -> Examples:
     sources = layout.sources()
-    samples = {i: array("i") for i, source in enumerate(sources) if source.module == motion.__name__}
-    features, usable, origins, labels = array("i"), [], [], []
+    samples = {i: array("i") for i, source in enumerate(sources) if is_motion(source)}
+    features, heard, origins, labels = array("i"), [], [], []
     for index, recording in enumerate(progress(recordings, "Computing features", "recordings")):
         truth = Truth(recording, layout.period_ms)
         for count, (batch, windows) in enumerate(each_window(sources, layout.period_ms, [recording])):
             row, label, settled = truth.of(count, batch.elapsed_at(windows.time_ms))
             if not label or not any(windows.heard):
                 continue
-            heard = windows.heard.copy()
             for i, kept in samples.items():
                 signal = windows.signals[i]
                 assert isinstance(signal, motion.Signal)
-                window = signal.window()
-                heard[i] &= window is not None
-                kept.extend(window or [0] * (3 * sources[i].steps))
+                # A window that is heard is at least half full. Repeating it gives all the same length.
+                size = 3 * sources[i].steps
+                kept.extend((signal.window() * 2)[:size] if windows.heard[i] else zeros(size))
             features.extend(windows.features)
-            usable.append(heard)
+            heard.append(windows.heard.copy())
             origins.append((settled, index, row))
             labels.append(label)
 
     ends = np.cumsum([source.feature_count for source in sources])
     by_source = np.split(np.array(features, np.int32).reshape(-1, ends[-1]), ends[:-1], axis=1)
-    usable_by_source = np.array(usable, bool).reshape(-1, len(sources)).T
+    heard_by_source = np.array(heard, bool).reshape(-1, len(sources)).T
     parts = [
         SourceExamples(
-            usable_by_source[i],
+            heard_by_source[i],
             by_source[i],
             np.array(samples.pop(i), np.int16).reshape(-1, source.steps, 3) if i in samples else None,
         )

@@ -73,6 +73,18 @@ def rotate(x: Floats, angles: Floats, rng: np.random.Generator) -> Floats:
     return rotated
 
 
-FAULTS: dict[str, Fault] = {
-    fault.__name__: fault for fault in (stuck, dead, noise, gain, offset, saturation, spikes, turned)
-}
+# Those that leave the signal looking alive are the hardest to learn, and are listed more often.
+FAULTS: list[Fault] = [
+    stuck,
+    dead,
+    noise,
+    saturation,
+    spikes,
+    offset,
+    gain,
+    gain,
+    turned,
+    turned,
+    turned,
+    turned,
+]

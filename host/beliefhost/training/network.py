@@ -12,19 +12,21 @@ from sklearn.neural_network import MLPClassifier
 from beliefcore.signals.block import zeros
 from beliefcore.signals.source import Source
 from beliefcore.sources import network as core
-from beliefhost.feed import int_array
 from beliefhost.recording.data import Floats, Integers
+from beliefhost.samples import int_array
 from beliefhost.training.examples import Features, SourceExamples, readings_by_class
 from beliefhost.training.quantise import quantise
 from beliefhost.training.variation import LevelVariation, MotionVariation, Variation
 
 HEALTHY_DRAWS = 40_000  # whatever was recorded, so that the time to fit does not grow with it
-BROKEN_SHARE = 0.15
+BROKEN_SHARE = 0.18
 SPARE_UNITS = 32  # hidden units, besides one per class
 WEIGHT_DECAY = 0.3
 TRIAL = (0.01, 9)  # learning rate and epochs, without the held-out examples
 FINISH = ((0.003, 5), (0.0005, 3))  # and with them
 MOST_RELIABLE = 0.9  # so that no source can outvote all others, however sure it is
+_SCALING_DRAWS = 4000
+_FEATURES_AT_ONCE = 1 << 17  # bounds the memory that varying them takes
 
 
 def fit(
@@ -33,25 +35,36 @@ def fit(
     """A group's fields, from the indices of its examples in each class; None if they are all alike."""
     seen = np.concatenate(readings_by_class(parts, by_class))
     seen[:, np.isnan(seen).all(0)] = 0
+    if not np.nanstd(seen, axis=0).any():
+        return None
+    rng = np.random.default_rng(seed)
+    classes = len(by_class)
+    healthy, labels = _draw(by_class, rng)
+    variation: Variation
+    if parts[0].samples is None:
+        variation = LevelVariation(parts, np.nanstd(seen, axis=0))
+    else:
+        # Scale to the varied windows. If the recorded ones hardly differ in posture, a slight tilt and a
+        # sensor upside down would otherwise both be off the scale, and look the same.
+        variation = MotionVariation(sources[0], parts[0])
+        seen = variation.healthy(rng.choice(healthy, _SCALING_DRAWS), rng).astype(float)
     spreads = np.nanstd(seen, axis=0)
     inputs = np.flatnonzero(spreads)
-    if not len(inputs):
-        return None
     fields: dict[str, Any] = {
         "inputs": inputs.tolist(),
         "centres": np.nanmedian(seen[:, inputs], axis=0).astype(int).tolist(),
         "spreads": np.ceil(spreads[inputs]).astype(int).tolist(),
     }
-    is_motion = parts[0].samples is not None
-    variation: Variation = (
-        MotionVariation(sources[0], parts[0]) if is_motion else LevelVariation(parts, spreads)
-    )
 
-    rng = np.random.default_rng(seed)
-    classes = len(by_class)
-    healthy, labels = _draw(by_class, rng)
     broken = rng.choice(healthy, round(BROKEN_SHARE * len(healthy)))
-    x = _standardise(np.concatenate([variation.healthy(healthy, rng), variation.broken(broken, rng)]), fields)
+    at_once = _FEATURES_AT_ONCE // seen.shape[1]
+    x = np.concatenate(
+        [
+            _standardise(vary(part, rng), fields)
+            for vary, picks in ((variation.healthy, healthy), (variation.broken, broken))
+            for part in np.array_split(picks, len(picks) // at_once + 1)
+        ]
+    )
     y = np.r_[labels, np.full(len(broken), classes)]
     held_out = np.isin(np.r_[healthy, broken], np.concatenate([_held_out(found) for found in by_class]))
 

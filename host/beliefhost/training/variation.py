@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from beliefcore.signals import motion, shape
+from beliefcore.signals import level, motion, shape
 from beliefcore.signals.block import MISSING, zeros
 from beliefcore.signals.source import Source
-from beliefhost.feed import int_array
 from beliefhost.recording.data import Floats, Integers
+from beliefhost.samples import int_array
 from beliefhost.training import faults
 from beliefhost.training.examples import Features, SourceExamples
 
@@ -19,7 +19,7 @@ BIAS = 0.01  # of an ordinary reading
 JITTER = 0.15  # of a feature's spread
 # The share of silent columns in a variation. The more columns there are, the more of them can be spared.
 DROPOUT_PER_COLUMN, LEAST_DROPOUT, MOST_DROPOUT = 0.012, 0.08, 0.35
-_CASES_AT_ONCE = 4096
+OTHER_RATE = 0.25  # the share of variations that are read more or less often than in training
 
 
 class Variation(Protocol):
@@ -39,11 +39,10 @@ class MotionVariation:
         self._size = faults.ORDINARY_SIZE[source.kind] * source.scales[0]
 
     def healthy(self, picks: Integers, rng: np.random.Generator) -> Features:
-        parts = np.array_split(picks, len(picks) // _CASES_AT_ONCE + 1)
-        return np.concatenate([_describe(self._vary(part, rng)) for part in parts])
+        return _describe(self._vary(picks, rng))
 
     def broken(self, picks: Integers, rng: np.random.Generator) -> Features:
-        parts = zip(faults.FAULTS.values(), np.array_split(picks, len(faults.FAULTS)), strict=True)
+        parts = zip(faults.FAULTS, np.array_split(picks, len(faults.FAULTS)), strict=True)
         return np.concatenate(
             [_describe(fault(self._vary(part, rng), self._size, rng)) for fault, part in parts]
         )
@@ -77,7 +76,7 @@ class LevelVariation:
 
     def healthy(self, picks: Integers, rng: np.random.Generator) -> Features:
         x = self._columns[picks]
-        varied = self._moved(x, rng.normal(0, JITTER, x.shape))
+        varied = self._moved(_at_other_rates(x, rng), rng.normal(0, JITTER, x.shape))
         # Any column may fall silent, and that must not count as evidence.
         dropout = np.clip(DROPOUT_PER_COLUMN * x.shape[1], LEAST_DROPOUT, MOST_DROPOUT)
         silent = rng.random(x.shape[:2]) < dropout * rng.gamma(3, 1 / 3, (len(x), 1))
@@ -93,3 +92,14 @@ class LevelVariation:
     def _moved(self, x: Features, spreads: Floats) -> Features:
         moved = np.rint(x + spreads * self._spreads).clip(MISSING + 1, -MISSING)
         return np.where(x == MISSING, MISSING, moved).astype(np.int32)
+
+
+def _at_other_rates(x: Features, rng: np.random.Generator) -> Features:
+    """The range grows with the number of readings. With a single one it is 0, and the mean is noisier."""
+    cases = (len(x), 1)
+    share = np.where(rng.random(cases) < OTHER_RATE, rng.uniform(-0.7, 1.6, cases).clip(0), 1)
+    heard = x[:, :, 2] == 1
+    extent = np.exp2(np.where(heard, x[:, :, 1], 0) / 256) - level.RANGE_FLOOR
+    mean = x[:, :, 0] + rng.normal(size=heard.shape) * extent / 4 * (1 - share).clip(0)
+    log_range = 256 * np.log2(extent.clip(0) * share + level.RANGE_FLOOR)
+    return np.where(heard[:, :, None], np.dstack([mean, log_range, heard]).round(), x).astype(np.int32)

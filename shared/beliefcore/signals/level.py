@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 NAMES = "mean log_range heard"  # per column; the first two are MISSING when `heard` is 0
 LIMIT = const(0xFFFFF)  # larger values are clipped
+RANGE_FLOOR = const(16)  # added to a range, so that 0 has a logarithm
 _MISSING = const(-0x200000)  # viper reads only this module's constants without a call
 _MOST_READINGS = const(2048)  # in one sum, which must fit 32 bits
 
@@ -95,7 +96,7 @@ def _close(tallies: ptr32, width: int, steps: int, oldest: int, out: ptr32, at: 
                     rest += tallies[i + _SUM] % count
                 i += stride
             out[at] = mean + rest // count
-            out[at + 1] = int(log2(high - low + 16))
+            out[at + 1] = int(log2(high - low + RANGE_FLOOR))
             out[at + 2] = 1
             heard += 1
         else:

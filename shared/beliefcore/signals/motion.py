@@ -17,7 +17,7 @@ NAMES = shape.NAMES
 LIMIT = const(32767)  # larger values are clipped
 MIN_STEPS = const(24)  # half a window must be longer than the longest lag in `shape`
 MAX_STEP_MS = const(2000)
-_BRIDGED_STEPS = const(6)  # a longer hole is cut out, not filled with made-up values
+BRIDGED_STEPS = const(3)  # a longer hole is cut out, not filled with made-up values
 _MISSING = const(-0x200000)  # viper reads only this module's constants without a call
 _TICK_MASK = const(0x3FFFFFFF)
 
@@ -64,7 +64,7 @@ def _resample(state: ptr32, values: ptr32, ring: ptr32, times: ptr32, i: int, en
         i += 1
         if values[at] == _MISSING or values[at + 1] == _MISSING or values[at + 2] == _MISSING:
             continue
-        if state[_LAST_MS] < 0 or span_ms > step_ms * _BRIDGED_STEPS:
+        if state[_LAST_MS] < 0 or span_ms > step_ms * BRIDGED_STEPS:
             # The hole ages the window, and the sample completes one step.
             filled = state[_FILLED] - span_ms // step_ms
             state[_FILLED] = filled if filled > 0 else 0
@@ -137,9 +137,7 @@ class Signal:
         shape.describe(self._ring, steps, state[_HEAD], state[_FILLED], features, at)
         return True
 
-    def window(self) -> "array[int] | None":
-        """The resampled samples, oldest first, if the window is full. Training varies them."""
+    def window(self) -> "array[int]":
+        """The resampled samples that the features describe, oldest first. Training varies them."""
         split = 3 * self._state[_HEAD]
-        return (
-            self._ring[split:] + self._ring[:split] if self._state[_FILLED] == self._state[_STEPS] else None
-        )
+        return (self._ring[split:] + self._ring[:split])[len(self._ring) - 3 * self._state[_FILLED] :]

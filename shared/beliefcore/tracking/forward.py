@@ -12,17 +12,20 @@ if TYPE_CHECKING:
 
 
 class ForwardFilter:
-    def __init__(self, frame: "Frame", half_life_ms: int = 5000) -> None:
-        if not half_life_ms > 0:
-            raise ValueError("half_life_ms must be positive")
+    """`mass` fades with the given half-life, or never if that is None, and takes in reports by Dempster."""
+
+    def __init__(self, frame: "Frame", *, half_life_ms: "float | None" = 5000) -> None:
+        if half_life_ms is not None and not half_life_ms > 0:
+            raise ValueError("half_life_ms must be above 0, or None for no forgetting")
         self.mass = Mass.vacuous(frame)
         self._half_life_ms = half_life_ms
 
-    def predict(self, dt_ms: int) -> None:
+    def predict(self, dt_ms: float) -> None:
         """Let time pass: committed mass flows to the whole frame."""
-        if dt_ms < 0:
-            raise ValueError("time cannot run backwards")
-        self.mass = self.mass.discount(reliability=0.5 ** (dt_ms / self._half_life_ms))
+        if not dt_ms >= 0:
+            raise ValueError(f"dt_ms must be 0 or more, not {dt_ms!r}")
+        if self._half_life_ms:
+            self.mass = self.mass.discount(reliability=0.5 ** (dt_ms / self._half_life_ms))
 
     def update(self, mass: Mass) -> None:
         try:
