@@ -16,10 +16,9 @@ from beliefhost.folds import assign_folds
 from beliefhost.layout import Layout
 from beliefhost.progress import progress
 from beliefhost.recipe import Recipe
-from beliefhost.recording import Recording
+from beliefhost.recording.data import Recording, select_rows
 from beliefhost.replay import replay
 from beliefhost.scores import Answer, Scores, score
-from beliefhost.subsets import select_rows
 from beliefhost.training.assemble import fit_model, prepare
 from beliefhost.training.examples import Examples, Mask
 from beliefhost.truth import Truth
