@@ -12,8 +12,8 @@ from beliefhost import feed
 from beliefhost.board import hil
 from beliefhost.board.link import Link
 from beliefhost.model_file import StoredModel, load_model
+from beliefhost.recording.data import select_rows
 from beliefhost.replay import replay
-from beliefhost.subsets import select_rows
 from tests.hil import simulated
 
 SERVE = "from beliefnode import hil; hil.serve()"
