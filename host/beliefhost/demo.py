@@ -11,6 +11,7 @@ from beliefcore.decision import Decision
 from beliefhost.model_file import StoredModel
 from beliefhost.output import open_output
 from beliefhost.recording import Recording, write_recording
+from beliefhost.recording.names import AXES
 from beliefhost.replay import replay, write_decisions
 from beliefhost.training.assemble import train
 from beliefhost.truth import Fact, Truth
@@ -37,7 +38,7 @@ def play(seed: int) -> Story:
     lessons = [simulate(first + 1 + i, LESSON_S) for i in range(TEACHERS)]
     model = train(lessons)
     worn = simulate(first, WORN_S)
-    for axis in "xyz":
+    for axis in AXES:
         readings = worn.columns[f"{BROKEN}_{axis}"]
         readings[BREAKS_S * RATE_HZ : RECOVERS_S * RATE_HZ] = readings[BREAKS_S * RATE_HZ]
     decisions = [decision for _, decision in replay(model, [worn])]

@@ -1,11 +1,11 @@
 """The integer features that a node computes, window by window, from the core's own code."""
 
 import csv
-import importlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TextIO
 
+from beliefcore.fields import load
 from beliefcore.signals.block import MISSING
 from beliefcore.signals.source import Source
 from beliefcore.signals.windows import Windows
@@ -15,7 +15,7 @@ from beliefhost.recording import Recording
 
 
 def feature_names(source: Source) -> list[str]:
-    names = importlib.import_module(source.module).NAMES.split()
+    names = load(source.module, "NAMES").split()
     return [f"{column}_{name}" for column in source.columns for name in names]
 
 
@@ -35,5 +35,5 @@ def write_features(
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(["time", *[name for source in sources for name in feature_names(source)]])
     for batch, window in windows:
-        seconds = None if batch.independent else batch.seconds(window.time_ms)
+        seconds = batch.seconds(window.time_ms)
         writer.writerow([seconds, *["" if value == MISSING else value for value in window.features]])

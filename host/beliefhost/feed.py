@@ -30,9 +30,9 @@ class Batch:
     def elapsed_at(self, tick: int) -> int:
         return self.elapsed_ms + ticks.diff(tick, self.now_ms)
 
-    def seconds(self, tick: int) -> float:
-        """A decision's tick in the recording's own seconds."""
-        return round(self.start_s + self.elapsed_at(tick) / 1000, 6)
+    def seconds(self, tick: int) -> float | None:
+        """A decision's tick in the recording's own seconds. The rows of a table have no time."""
+        return None if self.independent else round(self.start_s + self.elapsed_at(tick) / 1000, 6)
 
 
 def batches(sources: Sequence[Source], period_ms: int, chunks: Iterable[Recording]) -> Iterator[Batch]:

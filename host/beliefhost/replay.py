@@ -59,7 +59,7 @@ def replay(model: Model, chunks: Iterable[Recording]) -> Iterator[tuple[float | 
     compile_kernels()
     batches = feed.batches(model.sources, model.period_ms, chunks)
     for batch, _, decision in feed.drive(batches, partial(Pipeline, model)):
-        yield None if batch.independent else batch.seconds(decision.time_ms), decision
+        yield batch.seconds(decision.time_ms), decision
 
 
 def write_decisions(model: Model, decisions: Iterable[tuple[float | None, Decision]], stream: TextIO) -> int:

@@ -2,7 +2,7 @@
 
 from beliefcore.evidence.frame import Frame
 from beliefcore.fields import ModelError, choice, field, items, load, number, require
-from beliefcore.signals.source import MAX_COLUMNS, Source
+from beliefcore.signals.source import MAX_COLUMNS, Source, feature_starts
 from beliefcore.sources.group import Group
 from beliefcore.tracking.filters import FILTERS
 
@@ -43,9 +43,8 @@ class Model:
         self.sources = [Source(s, self.period_ms) for s in items(document, "sources", dict, 1, MAX_COLUMNS)]
         require(sum([len(source.columns) for source in self.sources]) <= MAX_COLUMNS, "columns")
         require(len({source.name for source in self.sources}) == len(self.sources), "name")
-        self.groups = [
-            Group(g, self.frame, self.sources) for g in items(document, "groups", dict, 1, MAX_COLUMNS)
-        ]
+        starts = feature_starts(self.sources)
+        self.groups = [Group(g, self.frame, starts) for g in items(document, "groups", dict, 1, MAX_COLUMNS)]
         members = sorted([member for group in self.groups for member in group.members])
         require(members == list(range(len(self.sources))), "groups")
 

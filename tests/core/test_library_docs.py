@@ -1,7 +1,6 @@
-"""The manual's examples run, and the public names, their stub and the manual stay in step."""
+"""The public names, their stub and the manual stay in step."""
 
 import ast
-import doctest
 import pickle
 import pkgutil
 import re
@@ -15,14 +14,6 @@ import beliefcore as bc
 from beliefcore.evidence import public, rules
 
 DOCS = Path(__file__).parents[2] / "docs"
-
-
-@pytest.mark.parametrize("page", ["library.md", "methods.md"])
-def test_examples(page):
-    text = "\n".join(re.findall(r"```pycon\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL))
-    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
-    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert tried and not failed
 
 
 def test_every_name_and_rule_is_documented():

@@ -1,4 +1,4 @@
-"""The examples of the README and the architecture page run."""
+"""The examples of the README and the manual run."""
 
 import doctest
 import re
@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/architecture.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/architecture.md", "docs/library.md", "docs/methods.md"])
 def test_python_examples(page, wearer_files, tmp_path, monkeypatch):
     shutil.copy(wearer_files[0], tmp_path / "model.json")
     monkeypatch.chdir(tmp_path)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from beliefcore.signals import motion
 from beliefcore.signals.block import MISSING, zeros
+from beliefcore.signals.source import feature_starts
 from beliefhost.features import each_window
 from beliefhost.layout import Layout
 from beliefhost.progress import progress
@@ -59,8 +60,8 @@ def collect(layout: Layout, recordings: Sequence[Recording]) -> Examples:
             origins.append((settled, index, row))
             labels.append(label)
 
-    ends = np.cumsum([source.feature_count for source in sources])
-    by_source = np.split(np.array(features, np.int32).reshape(-1, ends[-1]), ends[:-1], axis=1)
+    starts = feature_starts(sources)
+    by_source = np.split(np.array(features, np.int32).reshape(-1, starts[-1]), starts[1:-1], axis=1)
     heard_by_source = np.array(heard, bool).reshape(-1, len(sources)).T
     parts = [
         SourceExamples(

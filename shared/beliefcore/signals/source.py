@@ -44,3 +44,11 @@ class Source:
         self.steps: int = number(fields, "steps", 1, 64)  # and is this many steps long
         require(self.step_ms * self.steps < 1 << 28, "steps")  # well within the range of ticks
         self.feature_count: int = load(self.module, "check")(self, period_ms)
+
+
+def feature_starts(sources: list[Source]) -> list[int]:
+    """Where each source's features begin in the row of all features, and where the last ends."""
+    starts = [0]
+    for source in sources:
+        starts.append(starts[-1] + source.feature_count)
+    return starts

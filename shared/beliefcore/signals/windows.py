@@ -3,6 +3,7 @@
 from beliefcore import ticks
 from beliefcore.fields import load
 from beliefcore.signals.block import zeros
+from beliefcore.signals.source import feature_starts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,12 +28,11 @@ class Windows:
         self, sources: "list[Source]", period_ms: int, start_ms: int, independent: bool = False
     ) -> None:
         self.signals: list[Signal] = []
-        self.starts = [0]  # where each source's features begin, and where the last ends
         for source in sources:
             if independent and source.step_ms != period_ms:
                 raise ValueError(f"{source.name} needs a series of samples, not independent rows")
             self.signals.append(load(source.module, "Signal")(source, 1 if independent else source.steps))
-            self.starts.append(self.starts[-1] + source.feature_count)
+        self.starts = feature_starts(sources)
         self.features = zeros(self.starts[-1])
         self.heard = [False] * len(sources)
         self.time_ms = start_ms  # when the last window ended

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from beliefcore.evidence.frame import Frame
     from beliefcore.evidence.mass import Mass
     from beliefcore.fields import Fields
-    from beliefcore.signals.source import Source
 
     class Judge(Protocol):
         """What the `Judge(fields, frame, inputs)` class of each module in METHODS does."""
@@ -28,17 +27,18 @@ METHODS = {
 
 
 class Group:
-    def __init__(self, fields: "Fields", frame: "Frame", sources: "list[Source]") -> None:
-        count = len(items(fields, "sources", int, 1, len(sources)))
-        self.members = integers(fields, "sources", count, 0, len(sources) - 1)
+    def __init__(self, fields: "Fields", frame: "Frame", starts: list[int]) -> None:
+        """`starts` are the `feature_starts` of all the model's sources."""
+        source_count = len(starts) - 1
+        count = len(items(fields, "sources", int, 1, source_count))
+        self.members = integers(fields, "sources", count, 0, source_count - 1)
         require(len(set(self.members)) == count, "sources")
         self.reliability: float = number(fields, "reliability", 0, 1, (int, float))
 
         # `inputs` counts through the members' features; the judge needs places in the row of all features.
         places = zeros(0)
         for member in self.members:
-            start = sum([source.feature_count for source in sources[:member]])
-            for place in range(start, start + sources[member].feature_count):
+            for place in range(starts[member], starts[member + 1]):
                 places.append(place)
         count = len(items(fields, "inputs", int, 1, len(places)))
         inputs = integers(fields, "inputs", count, 0, len(places) - 1)
